@@ -1,0 +1,1 @@
+//! Random variates and Monte Carlo integrals with honest error bars.

@@ -1,0 +1,1 @@
+//! MCMC draws, their diagnostics and their files.

@@ -1,0 +1,1 @@
+//! Finite Markov chains, dense and sparse, accurate in every entry.

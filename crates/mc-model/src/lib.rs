@@ -1,0 +1,1 @@
+//! Bayesian models written once and compiled to fast gradients.

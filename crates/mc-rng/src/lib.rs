@@ -1,0 +1,1 @@
+//! Fast, reproducible random numbers in independent streams.

@@ -1,0 +1,1 @@
+//! Numbered blocks of work on threads, with one answer for one seed.

@@ -1,0 +1,1 @@
+//! Eight-lane arithmetic with the same bits on every processor.
