@@ -1,1 +1,61 @@
 //! Random variates and Monte Carlo integrals with honest error bars.
+
+#![cfg_attr(not(feature = "std"), no_std)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+extern crate alloc;
+
+pub mod distr;
+mod error;
+pub mod samplers;
+pub mod special;
+pub mod uniformity;
+
+/// Items that need the standard library: threads, and everything that estimates.
+macro_rules! with_std {
+    ($($item:item)*) => { $(#[cfg(feature = "std")] $item)* };
+}
+
+#[cfg(feature = "std")]
+mod estimate;
+#[cfg(feature = "std")]
+mod evaluator;
+#[cfg(feature = "std")]
+mod failure;
+#[cfg(feature = "std")]
+pub mod integrand;
+#[cfg(feature = "std")]
+mod law;
+#[cfg(feature = "std")]
+mod points;
+#[cfg(feature = "std")]
+pub mod target;
+
+with_std! {
+    pub use estimate::{
+        Accumulation, Accumulator, BinnedAccumulator, Estimate, Estimates, MAX_OUTPUTS, ParetoFit,
+        Warning,
+    };
+    pub use evaluator::Evaluator;
+    pub use failure::{FailedEvaluation, Failure};
+    pub use integrand::Integrand;
+    pub use law::{Law, Proposal, Transform};
+    pub use mc_run as run;
+    pub use ndarray;
+    pub use points::{Points, block_len};
+    pub use target::{GradientTarget, Target};
+}
+
+pub use error::Error;
+pub use mc_rng as rng;
+pub use mc_simd as simd;
+
+/// The generator, the distributions, the integrators, and the traits that their methods need.
+pub mod prelude {
+    pub use mc_rng::prelude::*;
+
+    #[allow(unused_imports)]
+    pub use crate::distr::*;
+    #[cfg(feature = "std")]
+    pub use crate::{Accumulator, BinnedAccumulator, Estimate, Estimates, Warning};
+}

@@ -1,0 +1,97 @@
+//! The crate's error type.
+
+#[cfg(feature = "std")]
+use alloc::boxed::Box;
+
+/// Why an input was refused or a run could not finish.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter breaks its rule.
+    #[error("{name} must be {rule}, got {value:?}")]
+    Parameter {
+        /// The parameter.
+        name: &'static str,
+        /// What it must be.
+        rule: &'static str,
+        /// What it was.
+        value: f64,
+    },
+    /// One element of a list breaks its rule.
+    #[error("{name}[{index}] must be {rule}, got {value:?}")]
+    Element {
+        /// The list.
+        name: &'static str,
+        /// The element's place, from 0.
+        index: usize,
+        /// What it must be.
+        rule: &'static str,
+        /// What it was.
+        value: f64,
+    },
+    /// A count or size is outside its limits.
+    #[error("{name} must be from {least} to {most}, got {value}")]
+    Count {
+        /// What is counted.
+        name: &'static str,
+        /// The least allowed.
+        least: u64,
+        /// The most allowed.
+        most: u64,
+        /// What it was.
+        value: u64,
+    },
+    /// Two sizes that must agree do not.
+    #[error("{name} must be {expected}, got {value}")]
+    Mismatch {
+        /// The size that is wrong.
+        name: &'static str,
+        /// What it must be.
+        expected: usize,
+        /// What it was.
+        value: usize,
+    },
+    /// An option does not apply to this problem.
+    #[error("{option} needs {needs}")]
+    Unsupported {
+        /// The option.
+        option: &'static str,
+        /// What it needs.
+        needs: &'static str,
+    },
+    /// A generator's or a uniform range's parameter was refused.
+    #[error(transparent)]
+    Rng(#[from] mc_rng::Error),
+    /// The run could not start.
+    #[cfg(feature = "std")]
+    #[error(transparent)]
+    Run(#[from] mc_run::Error),
+    /// The integrand or simulation failed, or gave a value that is not finite.
+    #[cfg(feature = "std")]
+    #[error("{failed}")]
+    Evaluation {
+        /// Where and why.
+        failed: Box<crate::FailedEvaluation>,
+        /// The estimates from the work before the failure, if there was enough.
+        partial: Option<Box<crate::Estimates>>,
+    },
+}
+
+/// `value`, if it lies in `least..=most`.
+pub(crate) fn check_count(
+    name: &'static str,
+    value: u64,
+    least: u64,
+    most: u64,
+) -> Result<u64, Error> {
+    if (least..=most).contains(&value) {
+        Ok(value)
+    } else {
+        Err(Error::Count {
+            name,
+            least,
+            most,
+            value,
+        })
+    }
+}

@@ -1,0 +1,156 @@
+//! Central moments of several outputs, which merge without losing digits.
+
+use mc_simd::{LANES, Lanes, Real, dispatch, slice};
+
+use super::accumulator::MAX_CORRELATED;
+
+/// The mean of one output, and the sums of the squares and cubes of its deviations.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Central {
+    pub mean: f64,
+    pub squares: f64,
+    pub cubes: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Moments {
+    pub count: u64,
+    pub outputs: Vec<Central>,
+    /// Sums of products of deviations, for each output with each earlier one; none where there
+    /// are too many outputs.
+    products: Vec<f64>,
+}
+
+/// The pairs of outputs in the order of `Moments::products`.
+fn pairs(outputs: usize) -> impl Iterator<Item = (usize, usize)> {
+    (1..outputs).flat_map(|later| (0..later).map(move |earlier| (later, earlier)))
+}
+
+impl Moments {
+    pub fn new(outputs: usize) -> Self {
+        let pairs = if outputs > MAX_CORRELATED {
+            0
+        } else {
+            outputs * (outputs - 1) / 2
+        };
+        Self {
+            count: 0,
+            outputs: vec![Central::default(); outputs],
+            products: vec![0.0; pairs],
+        }
+    }
+
+    /// The moments of a block that holds each output in turn.
+    pub fn of_block(values: &[f64], outputs: usize) -> Self {
+        let len = values.len() / outputs;
+        let mut block = Self {
+            count: len as u64,
+            ..Self::new(outputs)
+        };
+        for (central, values) in block.outputs.iter_mut().zip(values.chunks_exact(len)) {
+            *central = central_moments(values);
+        }
+        if !block.products.is_empty() {
+            let mut deviations = values.to_vec();
+            for (row, central) in deviations.chunks_exact_mut(len).zip(&block.outputs) {
+                row.iter_mut().for_each(|value| *value -= central.mean);
+            }
+            for (product, (a, b)) in block.products.iter_mut().zip(pairs(outputs)) {
+                *product = slice::dot(&deviations[a * len..][..len], &deviations[b * len..][..len]);
+            }
+        }
+        block
+    }
+
+    /// The sum of products of two outputs' deviations, if it is kept.
+    pub fn product(&self, a: usize, b: usize) -> Option<f64> {
+        if a == b {
+            return Some(self.outputs[a].squares);
+        }
+        let (later, earlier) = (a.max(b), a.min(b));
+        self.products
+            .get(later * (later - 1) / 2 + earlier)
+            .copied()
+    }
+
+    /// Multiplies one output by `factor`.
+    pub fn scale(&mut self, output: usize, factor: f64) {
+        let central = &mut self.outputs[output];
+        central.mean *= factor;
+        central.squares *= factor * factor;
+        central.cubes *= factor * factor * factor;
+        for (product, (a, b)) in self.products.iter_mut().zip(pairs(self.outputs.len())) {
+            if a == output || b == output {
+                *product *= factor;
+            }
+        }
+    }
+
+    /// The pairwise update of Chan, Golub and LeVeque, carried to the third moment.
+    pub fn merge(&mut self, other: &Self) {
+        if other.count == 0 {
+            return;
+        }
+        let (here, there) = (self.count as f64, other.count as f64);
+        let total = here + there;
+        let weight = here * there / total;
+        let gap = |output: usize| other.outputs[output].mean - self.outputs[output].mean;
+        let products = self.products.iter_mut().zip(&other.products);
+        for ((product, other_product), (a, b)) in products.zip(pairs(self.outputs.len())) {
+            *product += other_product + gap(a) * gap(b) * weight;
+        }
+        for (ours, theirs) in self.outputs.iter_mut().zip(&other.outputs) {
+            let gap = theirs.mean - ours.mean;
+            ours.cubes += theirs.cubes
+                + gap
+                    * (gap * gap * weight * (here - there)
+                        + 3.0 * (here * theirs.squares - there * ours.squares))
+                    / total;
+            ours.squares += theirs.squares + gap * gap * weight;
+            ours.mean += gap * (there / total);
+        }
+        self.count += other.count;
+    }
+}
+
+/// Two passes; the second also corrects the rounding of the first.
+fn central_moments(values: &[f64]) -> Central {
+    let count = values.len() as f64;
+    let rough = slice::sum(values) / count;
+    let [first, second, third] = dispatch!(simd => {
+        let mut sums = [Lanes::splat(simd, 0.0); 3];
+        for group in values.chunks(LANES) {
+            let deviation = Lanes::load(simd, group, rough) - rough;
+            let square = deviation * deviation;
+            sums = [sums[0] + deviation, sums[1] + square, sums[2] + square * deviation];
+        }
+        [sums[0].sum(), sums[1].sum(), sums[2].sum()]
+    });
+    let shift = first / count;
+    Central {
+        mean: rough + shift,
+        squares: (second - shift * first).max(0.0),
+        cubes: third - 3.0 * shift * second + 2.0 * shift * shift * first,
+    }
+}
+
+/// The least and the largest of `values`, if all are finite.
+pub(super) fn finite_range(values: &[f64]) -> Option<(f64, f64)> {
+    let (least, most, zero) = dispatch!(simd => {
+        let mut zero = Lanes::splat(simd, 0.0);
+        let (mut least, mut most) = (zero + values[0], zero + values[0]);
+        for group in values.chunks(LANES) {
+            let x = Lanes::load(simd, group, values[0]);
+            (least, most) = (least.at_most(x), most.at_least(x));
+            // NaN unless x is finite.
+            zero += x * 0.0;
+        }
+        (least.to_array(), most.to_array(), zero.sum())
+    });
+    (zero == 0.0).then(|| {
+        (
+            least.into_iter().fold(f64::MAX, f64::min),
+            most.into_iter().fold(f64::MIN, f64::max),
+        )
+    })
+}

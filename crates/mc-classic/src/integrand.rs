@@ -1,0 +1,189 @@
+//! Functions to integrate, and the ways to make one from a closure.
+//!
+//! | Your function | Use |
+//! |---|---|
+//! | One value at a point | [`from_fn`] |
+//! | One value at a point, or an error | [`try_from_fn`] |
+//! | Several values at a point | [`from_vector_fn`] |
+//! | One value at each point of a block, for speed | [`from_block_fn`] |
+//! | Anything else, such as one with scratch space | Implement [`Integrand`] |
+
+use crate::{Failure, Points};
+
+/// A function with one or more outputs, evaluated a block of points at a time.
+///
+/// A value must depend on its own point alone: blocks are cut up differently on different
+/// numbers of threads.
+pub trait Integrand: Sync {
+    /// Scratch space. Each worker gets its own.
+    type Workspace: Send;
+
+    /// The number of coordinates of a point.
+    fn dimension(&self) -> usize;
+
+    /// The number of values at a point.
+    fn outputs(&self) -> usize {
+        1
+    }
+
+    /// A name for each output, or none.
+    fn output_names(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Makes one worker's scratch space.
+    fn workspace(&self) -> Self::Workspace;
+
+    /// Writes the first output at every point to `values`, then the second, and so on.
+    ///
+    /// # Errors
+    ///
+    /// If a point has no value; see [`Failure::at`].
+    fn evaluate(
+        &self,
+        workspace: &mut Self::Workspace,
+        points: Points<'_>,
+        values: &mut [f64],
+    ) -> Result<(), Failure>;
+}
+
+impl<F: Integrand + ?Sized> Integrand for &F {
+    type Workspace = F::Workspace;
+
+    fn dimension(&self) -> usize {
+        (**self).dimension()
+    }
+
+    fn outputs(&self) -> usize {
+        (**self).outputs()
+    }
+
+    fn output_names(&self) -> Vec<String> {
+        (**self).output_names()
+    }
+
+    fn workspace(&self) -> F::Workspace {
+        (**self).workspace()
+    }
+
+    fn evaluate(
+        &self,
+        workspace: &mut F::Workspace,
+        points: Points<'_>,
+        values: &mut [f64],
+    ) -> Result<(), Failure> {
+        (**self).evaluate(workspace, points, values)
+    }
+}
+
+/// The integrand with the value `function(x)`.
+pub fn from_fn(dimension: usize, function: impl Fn(&[f64]) -> f64 + Sync) -> impl Integrand {
+    try_from_fn(dimension, move |x| Ok(function(x)))
+}
+
+/// The integrand with the value `function(x)`, which may fail.
+pub fn try_from_fn(
+    dimension: usize,
+    function: impl Fn(&[f64]) -> Result<f64, Failure> + Sync,
+) -> impl Integrand {
+    Closure::new(
+        dimension,
+        Vec::new(),
+        move |[scratch, _], points, values| {
+            let values = &mut values[..points.len()];
+            points.try_for_each(scratch, |index, x| {
+                values[index] = function(x).map_err(|failure| failure.at(index))?;
+                Ok(())
+            })
+        },
+    )
+}
+
+/// The integrand with one output for each of `names`, which `function(x, outputs)` writes.
+pub fn from_vector_fn(
+    dimension: usize,
+    names: impl IntoIterator<Item: Into<String>>,
+    function: impl Fn(&[f64], &mut [f64]) + Sync,
+) -> impl Integrand {
+    let names: Vec<String> = names.into_iter().map(Into::into).collect();
+    let outputs = names.len();
+    let closure = Closure::new(dimension, names, move |[scratch, row], points, values| {
+        row.resize(outputs, 0.0);
+        points.try_for_each(scratch, |index, x| {
+            // An output that the function skips must not keep another point's value.
+            row.fill(0.0);
+            function(x, row);
+            for (output, value) in row.iter().enumerate() {
+                values[output * points.len() + index] = *value;
+            }
+            Ok(())
+        })
+    });
+    Closure { outputs, ..closure }
+}
+
+/// The integrand whose value at every point of a block `function(points, values)` writes.
+/// `values` starts as zeros.
+pub fn from_block_fn(
+    dimension: usize,
+    function: impl Fn(Points<'_>, &mut [f64]) + Sync,
+) -> impl Integrand {
+    Closure::new(dimension, Vec::new(), move |_, points, values| {
+        values.fill(0.0);
+        function(points, values);
+        Ok(())
+    })
+}
+
+type Scratch = [Vec<f64>; 2];
+
+struct Closure<F> {
+    dimension: usize,
+    outputs: usize,
+    names: Vec<String>,
+    evaluate: F,
+}
+
+impl<F: Fn(&mut Scratch, Points<'_>, &mut [f64]) -> Result<(), Failure>> Closure<F> {
+    fn new(dimension: usize, names: Vec<String>, evaluate: F) -> Self {
+        Self {
+            dimension,
+            outputs: 1,
+            names,
+            evaluate,
+        }
+    }
+}
+
+impl<F> Integrand for Closure<F>
+where
+    F: Fn(&mut Scratch, Points<'_>, &mut [f64]) -> Result<(), Failure> + Sync,
+{
+    type Workspace = Scratch;
+
+    fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    fn outputs(&self) -> usize {
+        self.outputs
+    }
+
+    fn output_names(&self) -> Vec<String> {
+        self.names.clone()
+    }
+
+    fn workspace(&self) -> Scratch {
+        Scratch::default()
+    }
+
+    #[inline]
+    fn evaluate(
+        &self,
+        scratch: &mut Scratch,
+        points: Points<'_>,
+        values: &mut [f64],
+    ) -> Result<(), Failure> {
+        (self.evaluate)(scratch, points, values)
+    }
+}

@@ -1,0 +1,1 @@
+//! Samplers for a law of your own.
