@@ -1,0 +1,110 @@
+//! The crate's error type.
+
+use crate::Undefined;
+
+/// What can go wrong in building, querying, reading or writing draws.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// There are no names, and so nothing to store.
+    #[error("draws need at least one name, got none")]
+    NoNames,
+    /// A name is empty.
+    #[error("name {index} (counting from 0) is empty")]
+    EmptyName {
+        /// Its position.
+        index: usize,
+    },
+    /// Two columns have one name.
+    #[error("names must differ, got `{name}` twice")]
+    RepeatedName {
+        /// The name.
+        name: String,
+    },
+    /// A chain's values do not make whole draws.
+    #[error(
+        "chain {chain} has {values} values, expected one for each of the {names} names in every draw"
+    )]
+    ChainShape {
+        /// The chain.
+        chain: usize,
+        /// How many values it has.
+        values: usize,
+        /// How many names there are.
+        names: usize,
+    },
+    /// An array's last axis does not match the names.
+    #[error(
+        "the array's last axis has length {columns}, expected one entry for each of the {names} names"
+    )]
+    ArrayShape {
+        /// The length of the axis.
+        columns: usize,
+        /// How many names there are.
+        names: usize,
+    },
+    /// Nothing has the name asked for.
+    #[error("nothing is named `{name}`; the variables are {known}")]
+    UnknownName {
+        /// The name asked for.
+        name: String,
+        /// The first few names that exist, the most alike first.
+        known: String,
+    },
+    /// The elements of a vector or matrix have other variables among them.
+    #[error(
+        "the elements of `{name}` are not next to each other; take them one by one with `trace`"
+    )]
+    ScatteredElements {
+        /// The name asked for.
+        name: String,
+    },
+    /// There is no chain with the index asked for.
+    #[error("chain index must be below {chains}, got {chain}")]
+    UnknownChain {
+        /// The index asked for.
+        chain: usize,
+        /// How many chains there are.
+        chains: usize,
+    },
+    /// A rectangular view was asked of chains that differ in length.
+    #[error(
+        "chains of lengths {lengths:?} do not form a rectangle; take them one by one, or pooled"
+    )]
+    UnequalChains {
+        /// The length of each chain.
+        lengths: Vec<usize>,
+    },
+    /// A correlation is outside [−1, 1].
+    #[error("the autocorrelation at lag {lag} must be between -1 and 1, got {value}")]
+    Correlation {
+        /// The lag.
+        lag: usize,
+        /// The value given.
+        value: f64,
+    },
+    /// No stationary series has these autocorrelations.
+    #[error(
+        "these autocorrelations give the mean a negative variance, {factor} times that of independent draws"
+    )]
+    NegativeVariance {
+        /// The ratio of the two variances.
+        factor: f64,
+    },
+    /// The threads asked for could not be used.
+    #[error(transparent)]
+    Threads(#[from] mc_run::Error),
+    /// A statistic has no value.
+    #[error(transparent)]
+    Undefined(#[from] Undefined),
+}
+
+/// Lists the first few names and counts the rest.
+pub(crate) fn list_names(names: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 5;
+    let shown: Vec<&str> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,138 @@
+//! Order statistics and normal scores.
+
+use crate::split::halves;
+
+/// A finite draw and its position among the pooled draws.
+#[derive(Clone, Copy, Debug)]
+struct Ranked {
+    value: f64,
+    position: usize,
+}
+
+/// At least one finite draw, in increasing order.
+#[derive(Clone, Debug)]
+pub(crate) struct Sorted(Vec<Ranked>);
+
+impl Sorted {
+    pub fn new(values: &[f64]) -> Self {
+        // Integers sort much faster than pairs, so each key is a value's leading bits followed by
+        // its position. Values that share their leading bits are put in order afterwards.
+        let position_mask = values.len().next_power_of_two() as u64 - 1;
+        let leading = |value: f64| {
+            let bits = value.to_bits();
+            let flip = (bits.cast_signed() >> 63).cast_unsigned() | 1 << 63;
+            (bits ^ flip) & !position_mask
+        };
+        let mut keys: Vec<u64> = (0..)
+            .zip(values)
+            .map(|(at, &value)| leading(value) | at)
+            .collect();
+        keys.sort_unstable();
+        let positions = keys.iter().map(|key| (key & position_mask) as usize);
+        let mut draws: Vec<Ranked> = positions
+            .map(|position| Ranked {
+                value: values[position],
+                position,
+            })
+            .collect();
+        if !draws.is_sorted_by(|a, b| a.value <= b.value) {
+            for run in draws.chunk_by_mut(|a, b| leading(a.value) == leading(b.value)) {
+                run.sort_unstable_by(|a, b| a.value.total_cmp(&b.value));
+            }
+        }
+        Self(draws)
+    }
+
+    /// The draw at a whole-numbered place, clamped to the ends.
+    pub fn at(&self, place: f64) -> f64 {
+        self.0[(place as usize).min(self.0.len() - 1)].value
+    }
+
+    pub fn quantile(&self, probability: f64) -> f64 {
+        let place = (self.0.len() - 1) as f64 * probability;
+        let (below, above) = (self.at(place.floor()), self.at(place.ceil()));
+        let share = place - place.floor();
+        match above - below {
+            gap if gap.is_finite() => below + share * gap,
+            _ => (1.0 - share) * below + share * above,
+        }
+    }
+
+    /// The first narrowest pair of draws ⌊probability·S⌋ places apart.
+    pub fn narrowest(&self, probability: f64) -> (f64, f64) {
+        let apart = ((probability * self.0.len() as f64) as usize).min(self.0.len() - 1);
+        let pairs = self
+            .0
+            .iter()
+            .zip(&self.0[apart..])
+            .map(|(low, high)| (low.value, high.value));
+        let width = |(low, high): (f64, f64)| 0.5 * high - 0.5 * low;
+        let first = (self.0[0].value, self.0[apart].value);
+        pairs.fold(first, |best, pair| {
+            if width(pair) < width(best) {
+                pair
+            } else {
+                best
+            }
+        })
+    }
+
+    /// The normal scores of the draws in half chains, at their pooled positions.
+    pub fn scores(&self, lengths: &[usize]) -> Vec<f64> {
+        normal_scores(&self.in_halves(lengths), self.0.len())
+    }
+
+    /// The same for the draws' distances from their median.
+    pub fn folded_scores(&self, lengths: &[usize]) -> Vec<f64> {
+        let draws = self.in_halves(lengths);
+        let middle = draws.len() / 2;
+        let median = draws[middle - 1].value.midpoint(draws[middle].value);
+        let fold = |draw: &Ranked| Ranked {
+            value: (draw.value - median).abs(),
+            ..*draw
+        };
+        // Distances fall and then rise, so the farthest draw left is always at one end.
+        let mut folded = draws.to_vec();
+        let (mut low, mut high) = (0, draws.len());
+        for slot in folded.iter_mut().rev() {
+            let (left, right) = (fold(&draws[low]), fold(&draws[high - 1]));
+            let take_left = left.value > right.value;
+            *slot = std::hint::select_unpredictable(take_left, left, right);
+            low += usize::from(take_left);
+            high -= usize::from(!take_left);
+        }
+        normal_scores(&folded, self.0.len())
+    }
+
+    fn in_halves(&self, lengths: &[usize]) -> std::borrow::Cow<'_, [Ranked]> {
+        let halves = halves(lengths);
+        if halves.iter().map(|half| half.len()).sum::<usize>() == self.0.len() {
+            return (&self.0).into();
+        }
+        let mut kept = vec![false; self.0.len()];
+        for half in halves {
+            kept[half].fill(true);
+        }
+        self.0
+            .iter()
+            .filter(|draw| kept[draw.position])
+            .copied()
+            .collect()
+    }
+}
+
+/// Φ⁻¹((rank − 3/8)/(S + 1/4)) at each sorted draw's position, with tied ranks averaged.
+fn normal_scores(sorted: &[Ranked], positions: usize) -> Vec<f64> {
+    let per_rank = 1.0 / (sorted.len() as f64 + 0.25);
+    let mut by_rank = Vec::with_capacity(sorted.len());
+    for ties in sorted.chunk_by(|a, b| a.value == b.value) {
+        let rank = by_rank.len() as f64 + 0.5 * (ties.len() + 1) as f64;
+        by_rank.extend(ties.iter().map(|_| (rank - 0.375) * per_rank));
+    }
+    mc_simd::slice::normal_quantile(&mut by_rank);
+    let mut scores = vec![0.0; positions];
+    for (draw, score) in sorted.iter().zip(by_rank) {
+        scores[draw.position] = score;
+    }
+    scores
+}

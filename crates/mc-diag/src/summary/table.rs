@@ -1,0 +1,91 @@
+//! The summary as text.
+
+use std::fmt;
+
+use super::{Row, Summary};
+use crate::Undefined;
+
+const HEADER: [&str; 10] = [
+    "", "mean", "mcse", "sd", "5%", "50%", "95%", "ess_bulk", "ess_tail", "rhat",
+];
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let draws: usize = self.chain_lengths.iter().sum();
+        let plural = |count| if count == 1 { "" } else { "s" };
+        let chains = self.chain_lengths.len();
+        writeln!(
+            f,
+            "{draws} draw{} from {chains} chain{}\n",
+            plural(draws),
+            plural(chains)
+        )?;
+
+        let mut lines = vec![HEADER.map(String::from)];
+        lines.extend(self.rows.iter().map(cells));
+        let widths: [usize; HEADER.len()] = std::array::from_fn(|column| {
+            lines
+                .iter()
+                .map(|line| line[column].chars().count())
+                .max()
+                .unwrap_or(0)
+        });
+        for [name, numbers @ ..] in &lines {
+            // One very long name should not push every row off the screen.
+            write!(f, "{name:<0$}", widths[0].min(60))?;
+            for (number, width) in numbers.iter().zip(&widths[1..]) {
+                write!(f, "  {number:>width$}")?;
+            }
+            writeln!(f)?;
+        }
+
+        if self.warnings.is_empty() {
+            return write!(f, "\nno warnings");
+        }
+        self.warnings
+            .iter()
+            .try_for_each(|warning| write!(f, "\nwarning: {warning}"))
+    }
+}
+
+fn cells(row: &Row) -> [String; HEADER.len()] {
+    let cell = |value: Result<f64, Undefined>, text: &dyn Fn(f64) -> String| {
+        value.map_or_else(|_| "-".into(), text)
+    };
+    let error = row.mcse_mean.or(row.sd).unwrap_or(0.0);
+    let rounded = |value| cell(value, &|value| round_to_error(value, error));
+    let whole = |value| cell(value, &|value| format!("{value:.0}"));
+    [
+        row.name.replace(char::is_control, " "),
+        rounded(row.mean),
+        rounded(row.mcse_mean),
+        rounded(row.sd),
+        rounded(row.q05),
+        rounded(row.median),
+        rounded(row.q95),
+        whole(row.ess_bulk),
+        whole(row.ess_tail),
+        cell(row.rhat, &|rhat| format!("{rhat:.3}")),
+    ]
+}
+
+/// Prints a value down to the second significant digit of its error, or to six if it has none.
+fn round_to_error(value: f64, error: f64) -> String {
+    let exponent = |value: f64| libm::log10(value.abs()).floor() as i32;
+    if value == 0.0 && error == 0.0 || !value.is_finite() || !error.is_finite() {
+        return value.to_string();
+    }
+    let last = if error > 0.0 {
+        exponent(error) - 1
+    } else {
+        exponent(value) - 5
+    };
+    if (-9..=4).contains(&last) && value.abs() < 1e15 {
+        format!("{value:.0$}", (-last).max(0) as usize)
+    } else {
+        format!(
+            "{value:.0$e}",
+            exponent(value).saturating_sub(last).clamp(0, 16) as usize
+        )
+    }
+}

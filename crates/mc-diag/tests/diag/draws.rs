@@ -1,0 +1,107 @@
+//! Storage, names and views.
+
+use mc_diag::ndarray::{Array3, array, s};
+use mc_diag::{Draws, Error};
+
+fn counting(shape: (usize, usize, usize)) -> Array3<f64> {
+    Array3::from_shape_fn(shape, |(chain, draw, name)| {
+        (100_000 * chain + 10 * draw + name) as f64
+    })
+}
+
+#[test]
+fn views_show_the_variables_wherever_the_statistics_stood() {
+    let source = counting((3, 150, 5));
+    let names = ["mu", "lp__", "b[1]", "b[2]", "energy__"];
+    let draws = Draws::from_array(names, source.view()).unwrap();
+    assert_eq!(draws.names(), ["mu", "b[1]", "b[2]"]);
+    assert_eq!(draws.statistic_names(), ["lp__", "energy__"]);
+    assert_eq!((draws.chain_count(), draws.len()), (3, 450));
+
+    let variables = source.select(mc_diag::ndarray::Axis(2), &[0, 2, 3]);
+    assert_eq!(draws.array().unwrap(), variables);
+    assert_eq!(draws.chain(2).unwrap(), variables.slice(s![2, .., ..]));
+    assert_eq!(
+        draws.elements("b").unwrap().row(151),
+        source.slice(s![1, 1, 2..4])
+    );
+    for (column, name) in names.into_iter().enumerate() {
+        assert_eq!(
+            draws.trace(name).unwrap().by_chain().unwrap(),
+            source.slice(s![.., .., column])
+        );
+    }
+}
+
+#[test]
+fn chains_keep_their_true_lengths() {
+    let chains = [vec![1.0, 2.0, 3.0, 4.0], vec![], vec![5.0, 6.0]];
+    let draws = Draws::new(["alpha[Hennepin]", "m[2,3]"], chains).unwrap();
+    assert_eq!(draws.chain_lengths(), [2, 0, 1]);
+    assert_eq!(draws.pooled(), array![[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]]);
+    assert_eq!(draws.chain(1).unwrap().dim(), (0, 2));
+    assert_eq!(draws.trace("m[2,3]").unwrap().mean(), Ok(4.0));
+    assert!(matches!(draws.array(), Err(Error::UnequalChains { lengths }) if lengths == [2, 0, 1]));
+}
+
+#[test]
+fn no_draws_and_no_variables_are_allowed() {
+    for chains in [vec![], vec![vec![]; 2]] {
+        let draws = Draws::new(["a", "b"], &chains).unwrap();
+        assert!(draws.is_empty());
+        assert_eq!(draws.array().unwrap().dim(), (chains.len(), 0, 2));
+    }
+    assert_eq!(
+        Draws::new(["lp__"], [[1.0, 2.0]])
+            .unwrap()
+            .chain(0)
+            .unwrap()
+            .dim(),
+        (2, 0)
+    );
+}
+
+#[test]
+fn mistakes_are_named() {
+    let build = |names: &[&str], values: &[f64]| Draws::new(names.iter().copied(), [values]);
+    let message = |names, values| build(names, values).unwrap_err().to_string();
+    assert_eq!(message(&[], &[]), "draws need at least one name, got none");
+    assert_eq!(
+        message(&["a", ""], &[]),
+        "name 1 (counting from 0) is empty"
+    );
+    assert_eq!(
+        message(&["a", "a"], &[]),
+        "names must differ, got `a` twice"
+    );
+    assert_eq!(
+        message(&["a", "b"], &[1.0; 3]),
+        "chain 0 has 3 values, expected one for each of the 2 names in every draw"
+    );
+    let wrong_axis = Draws::from_array(["a"], counting((1, 2, 2)).view());
+    assert!(matches!(
+        wrong_axis,
+        Err(Error::ArrayShape {
+            columns: 2,
+            names: 1
+        })
+    ));
+
+    let draws = build(&["b[1]", "mu", "b[2]"], &[0.0; 3]).unwrap();
+    assert_eq!(
+        draws.trace("b").unwrap_err().to_string(),
+        "nothing is named `b`; the variables are b[1], b[2], mu"
+    );
+    assert!(matches!(
+        draws.elements("b"),
+        Err(Error::ScatteredElements { .. })
+    ));
+    assert!(matches!(
+        draws.elements("c"),
+        Err(Error::UnknownName { .. })
+    ));
+    assert_eq!(
+        draws.chain(1).unwrap_err().to_string(),
+        "chain index must be below 1, got 1"
+    );
+}
