@@ -5,7 +5,7 @@ use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAss
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, mask64x8, u64x8};
 
-use crate::{Real, elementary};
+use crate::{Real, elementary, gamma, normal_cdf};
 
 /// The number of lanes, whatever the width of the processor's registers.
 pub const LANES: usize = 8;
@@ -306,5 +306,22 @@ impl<S: Simd> Real for Lanes<S> {
     #[inline(always)]
     fn sin_cos(self) -> (Self, Self) {
         elementary::sin_cos(self)
+    }
+
+    // These two are long, so each level compiles them once.
+    #[inline(never)]
+    fn ln_gamma(self) -> Self {
+        self.simd().vectorize(
+            #[inline(always)]
+            || gamma::ln_gamma(self),
+        )
+    }
+
+    #[inline(never)]
+    fn normal_ln_cdf(self) -> Self {
+        self.simd().vectorize(
+            #[inline(always)]
+            || normal_cdf::normal_ln_cdf(self),
+        )
     }
 }

@@ -38,16 +38,23 @@
 extern crate std;
 
 mod elementary;
+mod gamma;
 mod lanes;
 mod level;
+mod normal_cdf;
 mod normal_quantile;
 mod real;
 pub mod slice;
 
 pub use fearless_simd::{self, Simd};
+pub use gamma::digamma;
 pub use lanes::{LANES, Lanes, Mask, Words, map_lanes};
 #[cfg(feature = "std")]
 pub use level::at_each_level;
 pub use level::level;
+pub use normal_cdf::normal_ln_cdf_slope;
 pub use normal_quantile::normal_quantile;
-pub use real::{Real, exp, exp_m1, ln, ln_1p, log_add_exp, polynomial, sin_cos, sqrt};
+pub use real::{
+    Real, exp, exp_m1, ln, ln_1p, ln_gamma, log_add_exp, normal_ln_cdf, polynomial, sin_cos,
+    softplus, sqrt,
+};

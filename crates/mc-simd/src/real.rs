@@ -69,6 +69,29 @@ pub trait Real:
     /// The sine and the cosine.
     fn sin_cos(self) -> (Self, Self);
 
+    /// ln |Γ(x)|. In lanes its error is about 10⁻¹⁴ of max(1, |ln Γ|).
+    fn ln_gamma(self) -> Self;
+
+    /// ln Φ(x), the logarithm of the standard normal CDF, accurate far into both tails.
+    #[inline(always)]
+    fn normal_ln_cdf(self) -> Self {
+        crate::normal_cdf::normal_ln_cdf(self)
+    }
+
+    /// ln(1 + eˣ), without overflow.
+    #[inline(always)]
+    fn softplus(self) -> Self {
+        self.at_least(self.constant(0.0)) + (-self.abs()).exp().ln_1p()
+    }
+
+    /// ln(eᵃ + eᵇ), without overflow.
+    #[inline(always)]
+    fn log_add_exp(self, other: Self) -> Self {
+        // Equal infinities would give a gap of NaN.
+        let gap = Self::select(self.equal(other), self.constant(0.0), -(self - other).abs());
+        self.at_least(other) + gap.exp().ln_1p()
+    }
+
     /// `floor` where `self` is below it, otherwise `self`. A NaN in `self` stays.
     #[inline(always)]
     fn at_least(self, floor: Self) -> Self {
@@ -158,6 +181,11 @@ impl Real for f64 {
     fn sin_cos(self) -> (Self, Self) {
         libm::sincos(self)
     }
+
+    #[inline(always)]
+    fn ln_gamma(self) -> Self {
+        libm::lgamma(self)
+    }
 }
 
 macro_rules! free_functions {
@@ -171,13 +199,12 @@ macro_rules! free_functions {
 }
 
 free_functions!(sqrt -> T, exp -> T, exp_m1 -> T, ln -> T, ln_1p -> T, sin_cos -> (T, T));
+free_functions!(ln_gamma -> T, normal_ln_cdf -> T, softplus -> T);
 
-/// ln(eᵃ + eᵇ), without overflow.
+/// [`Real::log_add_exp`], as a function.
 #[inline(always)]
 pub fn log_add_exp<T: Real>(a: T, b: T) -> T {
-    // Equal infinities would give a gap of NaN.
-    let gap = T::select(a.equal(b), a.constant(0.0), -(a - b).abs());
-    a.at_least(b) + gap.exp().ln_1p()
+    a.log_add_exp(b)
 }
 
 /// c₀ + c₁x + c₂x² + …, by Horner's rule.

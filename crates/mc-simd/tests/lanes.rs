@@ -1,6 +1,9 @@
 //! Lane functions against libm, over their whole range and at every level.
 
-use mc_simd::{Real, at_each_level, dispatch, log_add_exp, map_lanes, normal_quantile, slice};
+use mc_simd::{
+    Real, at_each_level, digamma, dispatch, log_add_exp, map_lanes, normal_ln_cdf,
+    normal_ln_cdf_slope, normal_quantile, slice, softplus,
+};
 use quickcheck::{Gen, QuickCheck};
 
 /// Special values, evenly spread bit patterns, and dense grids where reduction matters.
@@ -39,6 +42,17 @@ fn ulps(a: f64, b: f64) -> u64 {
 }
 
 fn check(lanes: impl Fn(&mut [f64]), reference: impl Fn(f64) -> f64, allowed: u64) {
+    check_with(lanes, reference, |_, ours, expected| {
+        ulps(ours, expected) <= allowed
+    });
+}
+
+/// `close` takes the argument, our value and the reference.
+fn check_with(
+    lanes: impl Fn(&mut [f64]),
+    reference: impl Fn(f64) -> f64,
+    close: impl Fn(f64, f64, f64) -> bool,
+) {
     let x = arguments();
     let results = at_each_level(|| {
         let mut values = x.clone();
@@ -48,7 +62,7 @@ fn check(lanes: impl Fn(&mut [f64]), reference: impl Fn(f64) -> f64, allowed: u6
     for (index, &x) in x.iter().enumerate() {
         let (ours, expected) = (results[0][index], reference(x));
         assert!(
-            ulps(ours, expected) <= allowed,
+            ulps(ours, expected) == 0 || close(x, ours, expected),
             "at {x:e}: {ours:e} against {expected:e}"
         );
         assert!(
@@ -97,6 +111,66 @@ fn normal_quantile_inverts_the_cdf() {
     assert_eq!(normal_quantile(0.0), f64::NEG_INFINITY);
     assert_eq!(normal_quantile(1.0), f64::INFINITY);
     assert!(normal_quantile(1.5).is_nan() && normal_quantile(-0.5).is_nan());
+}
+
+#[test]
+fn ln_gamma_matches_libm() {
+    check_with(
+        in_lanes!(|x| x.ln_gamma()),
+        libm::lgamma,
+        |_, ours, expected| (ours - expected).abs() < 1.5e-14 * expected.abs().max(1.0),
+    );
+}
+
+#[test]
+fn digamma_meets_closed_forms() {
+    let euler = 0.577_215_664_901_532_9;
+    let at_half = -euler - 2.0 * std::f64::consts::LN_2;
+    for (start, mut expected) in [(1.0, -euler), (-1.5, at_half + 2.0 + 2.0 / 3.0)] {
+        for x in (0..30).map(|step| start + f64::from(step)) {
+            assert!((digamma(x) - expected).abs() < 4e-15, "at {x}");
+            expected += 1.0 / x;
+        }
+    }
+    assert!((digamma(1e-200) / -1e200 - 1.0).abs() < 1e-15);
+    assert_eq!(digamma(1e200), libm::log(1e200));
+}
+
+#[test]
+fn normal_ln_cdf_matches_erfc() {
+    let reference = |x: f64| {
+        let tail = 0.5 * libm::erfc(x.abs() / std::f64::consts::SQRT_2);
+        match x {
+            ..-37.0 => normal_ln_cdf(x),
+            ..0.0 => libm::log(tail),
+            _ => libm::log1p(-tail),
+        }
+    };
+    check_with(
+        in_lanes!(|x| x.normal_ln_cdf()),
+        reference,
+        |x, ours, expected| {
+            // Above 0, a relative error in x grows by about x².
+            let growth = 1.0 + x.clamp(0.0, 40.0) * x;
+            (ours - expected).abs() <= 2e-15 * growth * expected.abs() + 1e-300
+        },
+    );
+    // Far down, Φ(x)/φ(x) = (1 − 1/x² + 3/x⁴ − …)/|x|.
+    let series = (1.0 - 1e-6 + 3e-12) / 1e3;
+    let ln_density = |x: f64| -0.5 * (x * x + libm::log(std::f64::consts::TAU));
+    assert!((normal_ln_cdf(-1e3) - ln_density(1e3) - libm::log(series)).abs() < 1e-9);
+    assert!((normal_ln_cdf_slope(-1e3) * series - 1.0).abs() < 1e-15);
+    for x in [-5.0, -0.3, 0.0, 2.0, 6.0] {
+        let expected = libm::exp(ln_density(x) - reference(x));
+        assert!((normal_ln_cdf_slope(x) / expected - 1.0).abs() < 2e-14);
+    }
+}
+
+#[test]
+fn softplus_survives_the_extremes() {
+    assert_eq!(softplus(1e4), 1e4);
+    assert_eq!(softplus(0.0), std::f64::consts::LN_2);
+    assert_eq!(softplus(-100.0), libm::exp(-100.0));
 }
 
 #[test]
