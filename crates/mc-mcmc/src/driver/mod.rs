@@ -1,0 +1,176 @@
+//! Running chains: warm-up, thinning, threads and storage.
+
+mod chains;
+mod plan;
+mod rounds;
+mod starts;
+mod stream;
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use mc_classic::Target;
+use mc_rng::{AnyRng, Rng};
+
+use self::chains::Template;
+pub use self::plan::{MAX_CHAINS, MAX_VALUES};
+pub(crate) use self::plan::{Plan, plan_methods};
+pub(crate) use self::rounds::Sampler;
+pub(crate) use self::starts::Starts;
+pub(crate) use self::stream::Stream;
+use crate::density::{self, TargetDensity};
+use crate::{Error, Fit, Kernel, Observables, Position, Recorder};
+
+/// Runs any [`Kernel`]: several chains on threads, with warm-up, thinning and named draws.
+///
+/// Each draw has the statistic `accept_stat__`, the mean acceptance probability of its steps,
+/// beside the kernel's own. By default a chain keeps 1,000 draws, after the kernel's
+/// [default warm-up](Kernel::default_warmup).
+#[derive(Clone)]
+pub struct Driver<'a, K, T, S, R = Position> {
+    kernel: K,
+    target: T,
+    recorder: R,
+    starts: Starts<'a, S>,
+    plan: Plan,
+}
+
+impl<K: Kernel<S, T>, T, S> Driver<'_, K, T, S> {
+    /// Runs one chain from each of `starts`, or as many as [`chains`](Self::chains) says from a
+    /// single start. `target` is what the kernel takes: a [`Density`](crate::Density), or `()`.
+    pub fn new(kernel: K, target: T, starts: impl IntoIterator<Item = S>) -> Self {
+        let starts = Starts::Given(starts.into_iter().collect());
+        Self {
+            kernel,
+            target,
+            recorder: Position,
+            starts,
+            plan: Plan::default(),
+        }
+    }
+}
+
+impl<K, T: Target> Driver<'_, K, TargetDensity<T>, Vec<f64>, TargetDensity<T>>
+where
+    K: Kernel<Vec<f64>, TargetDensity<T>>,
+{
+    /// Runs four chains on a [`Target`], and records what it reports.
+    ///
+    /// Each starts uniformly in (−2, 2) in every coordinate. Where the density is not finite it
+    /// tries again, up to 200 times and over ranges from 10⁻⁶ to 10⁷.
+    pub fn on_target(kernel: K, target: T) -> Self {
+        let starts = Starts::dispersed(target.dimension());
+        let target = density::from_target(target);
+        Self {
+            kernel,
+            recorder: target.clone(),
+            target,
+            starts,
+            plan: Plan::default(),
+        }
+    }
+}
+
+impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
+    plan_methods!(plan);
+
+    /// Replaces the starts by one for each chain, or by one for all.
+    #[must_use]
+    pub fn starts(mut self, starts: impl IntoIterator<Item = S>) -> Self {
+        self.starts = Starts::Given(starts.into_iter().collect());
+        self
+    }
+
+    /// Replaces the starts by random ones, for four chains by default. A chain calls `draw`
+    /// again, up to 200 times, while the density there is not finite.
+    #[must_use]
+    pub fn random_starts(mut self, draw: impl Fn(&mut AnyRng<'_>) -> S + Send + Sync + 'a) -> Self {
+        self.starts = Starts::drawn(draw);
+        self
+    }
+
+    /// Records one number for each of `names`, which `observe(state, values)` writes.
+    pub fn record<F: Fn(&S, &mut [f64])>(
+        self,
+        names: impl IntoIterator<Item: Into<String>>,
+        observe: F,
+    ) -> Driver<'a, K, T, S, Observables<F>> {
+        let names = names.into_iter().map(Into::into).collect();
+        self.recorder(Observables {
+            names,
+            observe: Arc::new(observe),
+        })
+    }
+
+    /// Records with a [`Recorder`] of your own, such as one that needs scratch space.
+    pub fn recorder<Q: Recorder<S>>(self, recorder: Q) -> Driver<'a, K, T, S, Q> {
+        let Self {
+            kernel,
+            target,
+            starts,
+            plan,
+            ..
+        } = self;
+        Driver {
+            kernel,
+            target,
+            recorder,
+            starts,
+            plan,
+        }
+    }
+
+    fn split(self) -> (Plan, Template<'a, K, T, S, R>) {
+        let parts = Mutex::new((self.kernel, self.target, self.recorder));
+        (
+            self.plan,
+            Template {
+                parts,
+                starts: self.starts,
+            },
+        )
+    }
+
+    /// Runs the chains from the seed, on threads.
+    ///
+    /// # Errors
+    ///
+    /// If an option or a name is refused, a chain has no usable start ([`Error::Start`]), or a
+    /// chain fails or panics ([`Error::Chain`], which holds the draws made so far).
+    pub fn run(self) -> Result<Fit<S, K>, Error>
+    where
+        K: Kernel<S, T> + Clone + Send,
+        T: Clone + Send,
+        S: Send + Sync,
+        R: Recorder<S> + Clone + Send,
+    {
+        let (plan, template) = self.split();
+        plan.run(template)
+    }
+
+    /// Runs the chains in turn on this thread, drawing from `rng`.
+    ///
+    /// # Errors
+    ///
+    /// As [`run`](Self::run).
+    pub fn run_with<G: Rng + ?Sized>(self, rng: &mut G) -> Result<Fit<S, K>, Error>
+    where
+        K: Kernel<S, T> + Clone + Send,
+        T: Clone + Send,
+        S: Send + Sync,
+        R: Recorder<S> + Clone + Send,
+    {
+        let (plan, template) = self.split();
+        plan.run_with(template, rng)
+    }
+}
+
+impl<K, T, S, R> fmt::Debug for Driver<'_, K, T, S, R> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Driver")
+            .field("starts", &self.starts)
+            .field("plan", &self.plan)
+            .finish_non_exhaustive()
+    }
+}

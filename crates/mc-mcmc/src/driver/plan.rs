@@ -1,0 +1,108 @@
+//! The options that every sampler's builder shares.
+
+use mc_rng::Rng;
+use mc_run::Settings;
+
+use super::rounds::{self, Sampler};
+use crate::{Error, Fit};
+
+/// The most chains in a run.
+pub const MAX_CHAINS: usize = 1 << 20;
+
+/// The most numbers that a run keeps, over all its chains, draws and names: 16 GiB of them.
+pub const MAX_VALUES: usize = 1 << 31;
+
+/// What the user asked for. `None` leaves the choice to the sampler.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plan {
+    pub(crate) settings: Settings,
+    pub(crate) chains: Option<usize>,
+    pub(crate) warmup: Option<usize>,
+    pub(crate) draws: Option<usize>,
+    pub(crate) thin: Option<usize>,
+    pub(crate) target_ess: Option<f64>,
+    pub(crate) names: Option<Vec<String>>,
+}
+
+impl Plan {
+    /// Runs `sampler` from the seed, on threads.
+    pub(crate) fn run<M: Sampler + Send>(
+        &self,
+        sampler: M,
+    ) -> Result<Fit<M::State, M::Tuned>, Error>
+    where
+        M::State: Send,
+        M::Tuned: Send,
+    {
+        self.settings
+            .run(|runner| rounds::run(self, sampler, runner))?
+    }
+
+    /// Runs `sampler` on this thread, drawing from `rng`.
+    pub(crate) fn run_with<M: Sampler, R: Rng + ?Sized>(
+        &self,
+        sampler: M,
+        rng: &mut R,
+    ) -> Result<Fit<M::State, M::Tuned>, Error> {
+        self.settings
+            .run_with(rng, |runner| rounds::run(self, sampler, runner))
+    }
+}
+
+/// Writes the setters of a [`Plan`] inside a builder's `impl`, given the field that holds it.
+macro_rules! plan_methods {
+    ($($field:ident).+) => {
+        mc_run::settings_methods!($($field).+.settings);
+
+        /// Sets the number of chains, from 1 to [`MAX_CHAINS`](crate::MAX_CHAINS). The default
+        /// is one for each start that you gave, or else a constant.
+        #[must_use]
+        pub fn chains(mut self, chains: usize) -> Self {
+            self.$($field).+.chains = Some(chains);
+            self
+        }
+
+        /// Sets the number of steps that each chain takes, and discards, before its first draw.
+        /// They are the burn-in, and all tuning happens in them. Thinning does not multiply them.
+        #[must_use]
+        pub fn warmup(mut self, steps: usize) -> Self {
+            self.$($field).+.warmup = Some(steps);
+            self
+        }
+
+        /// Sets the number of draws that each chain keeps. The default makes 4,000 over the
+        /// default number of chains. A run keeps at most [`MAX_VALUES`](crate::MAX_VALUES)
+        /// numbers.
+        #[must_use]
+        pub fn draws(mut self, draws: usize) -> Self {
+            self.$($field).+.draws = Some(draws);
+            self
+        }
+
+        /// Keeps one draw for every `steps` steps, which must be 1 or more.
+        #[must_use]
+        pub fn thin(mut self, steps: usize) -> Self {
+            self.$($field).+.thin = Some(steps);
+            self
+        }
+
+        /// Samples until the bulk and tail ESS of every variable that varies reach `ess`.
+        ///
+        /// [`draws`](Self::draws) is then the most that a chain may keep: by default 100,000, or
+        /// what fits in 1 GiB. If that is not enough, the summary warns of it.
+        #[must_use]
+        pub fn until_ess(mut self, ess: f64) -> Self {
+            self.$($field).+.target_ess = Some(ess);
+            self
+        }
+
+        /// Names the recorded variables, one name for each.
+        #[must_use]
+        pub fn names(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+            self.$($field).+.names = Some(names.into_iter().map(Into::into).collect());
+            self
+        }
+    };
+}
+
+pub(crate) use plan_methods;

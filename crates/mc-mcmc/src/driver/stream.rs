@@ -1,0 +1,31 @@
+//! A chain's random numbers.
+
+use mc_rng::{AnyRng, SimdRng};
+use mc_run::Runner;
+
+/// One chain's stream. It lasts from round to round, so their lengths never reach the bits.
+#[derive(Clone, Debug)]
+pub(crate) struct Stream(Option<SimdRng>);
+
+impl Stream {
+    pub(crate) fn new(runner: &Runner<'_>, chain: usize) -> Self {
+        Self(
+            runner
+                .seed()
+                .map(|seed| SimdRng::stream(seed, &[chain as u64])),
+        )
+    }
+
+    /// Lends `work` the stream, or the caller's generator in a run on that.
+    #[inline]
+    pub(crate) fn with<T>(
+        &mut self,
+        runner: &mut Runner<'_>,
+        work: impl FnOnce(&mut AnyRng<'_>) -> T,
+    ) -> T {
+        match &mut self.0 {
+            Some(rng) => work(&mut AnyRng::borrowing(rng)),
+            None => work(&mut runner.rng(&[])),
+        }
+    }
+}

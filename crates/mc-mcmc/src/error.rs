@@ -1,0 +1,228 @@
+//! The crate's error type.
+
+use std::ops::Range;
+
+use mc_classic::Failure;
+use mc_diag::Draws;
+
+/// Why an input was refused or a run could not finish. Chains and coordinates count from 0.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A parameter breaks its rule.
+    #[error("{name} must be {rule}, got {value:?}")]
+    Parameter {
+        /// The parameter.
+        name: &'static str,
+        /// What it must be.
+        rule: &'static str,
+        /// What it was.
+        value: f64,
+    },
+    /// One element of a list breaks its rule.
+    #[error("{name}[{index}] must be {rule}, got {value:?}")]
+    Element {
+        /// The list.
+        name: &'static str,
+        /// The element's place.
+        index: usize,
+        /// What it must be.
+        rule: &'static str,
+        /// What it was.
+        value: f64,
+    },
+    /// A count or size is outside its limits.
+    #[error("{name} must be from {least} to {most}, got {value}")]
+    Count {
+        /// What is counted.
+        name: &'static str,
+        /// The least allowed.
+        least: usize,
+        /// The most allowed.
+        most: usize,
+        /// What it was.
+        value: usize,
+    },
+    /// Two sizes that must agree do not.
+    #[error("{name} must be {expected}, got {value}")]
+    Mismatch {
+        /// The size that is wrong.
+        name: &'static str,
+        /// What it must be.
+        expected: usize,
+        /// What it was.
+        value: usize,
+    },
+    /// The log density is not finite at a chain's own state, or is +∞ anywhere.
+    #[error("the log density must be finite, got {value}")]
+    LogDensity {
+        /// What it was.
+        value: f64,
+    },
+    /// A coordinate of a chain's own state, or of the gradient there, is not finite.
+    #[error("coordinate {coordinate} of the {of} must be finite, got {value}")]
+    Coordinate {
+        /// `"position"` or `"gradient"`.
+        of: &'static str,
+        /// Which coordinate.
+        coordinate: usize,
+        /// What it was.
+        value: f64,
+    },
+    /// Your target or update reported a failure.
+    #[error("{0}")]
+    Failure(Failure),
+    /// A chain has no usable start.
+    #[error(
+        "chain {chain} cannot start{}: {cause}; give a start inside the support",
+        describe_start(*attempts, point)
+    )]
+    Start {
+        /// Which chain.
+        chain: usize,
+        /// How many starts were tried.
+        attempts: usize,
+        /// The last of them, as it would have been recorded.
+        point: Vec<f64>,
+        /// What was wrong with it.
+        cause: Box<Error>,
+    },
+    /// A chain met an error.
+    #[error("{} failed: {cause}", describe_chains(chains))]
+    Chain {
+        /// The chain, or the group that was being evaluated together.
+        chains: Range<usize>,
+        /// What went wrong.
+        cause: Box<Error>,
+        /// The draws made before that, if there were any.
+        partial: Option<Box<Draws>>,
+    },
+    /// Your code panicked. This is the cause of an [`Error::Chain`].
+    #[error("panicked with `{message}`")]
+    Panic {
+        /// The panic's message.
+        message: String,
+    },
+    /// A distribution's parameter was refused.
+    #[error(transparent)]
+    Distribution(#[from] mc_classic::Error),
+    /// The names were refused, or a statistic of the draws has no value.
+    #[error(transparent)]
+    Draws(#[from] mc_diag::Error),
+    /// The threads could not start.
+    #[error(transparent)]
+    Run(#[from] mc_run::Error),
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::Failure(failure)
+    }
+}
+
+impl From<mc_diag::Undefined> for Error {
+    fn from(undefined: mc_diag::Undefined) -> Self {
+        Self::Draws(undefined.into())
+    }
+}
+
+impl Error {
+    /// Whether the fault lies with one point, so that another start may do.
+    pub(crate) fn is_local(&self) -> bool {
+        match self {
+            Self::LogDensity { .. } | Self::Coordinate { .. } => true,
+            Self::Failure(failure) => !failure.is_fatal(),
+            _ => false,
+        }
+    }
+
+    /// Blames `chains`, unless the error names its chain already.
+    pub(crate) fn in_chains(self, chains: Range<usize>) -> Self {
+        match self {
+            Self::Start { .. } | Self::Chain { .. } => self,
+            cause => Self::Chain {
+                chains,
+                cause: Box::new(cause),
+                partial: None,
+            },
+        }
+    }
+}
+
+fn describe_start(attempts: usize, point: &[f64]) -> String {
+    const SHOWN: usize = 8;
+    let more = if point.len() > SHOWN { " …" } else { "" };
+    let shown = &point[..point.len().min(SHOWN)];
+    match (attempts, shown) {
+        (1, []) => String::new(),
+        (1, _) => format!(" at {shown:?}{more}"),
+        (_, []) => format!(" in {attempts} attempts"),
+        _ => format!(" in {attempts} attempts, the last at {shown:?}{more}"),
+    }
+}
+
+fn describe_chains(chains: &Range<usize>) -> String {
+    match chains.len() {
+        1 => format!("chain {}", chains.start),
+        _ => format!("one of chains {} to {}", chains.start, chains.end - 1),
+    }
+}
+
+/// `value`, if it lies in `least..=most`.
+pub(crate) fn check_count(
+    name: &'static str,
+    value: usize,
+    least: usize,
+    most: usize,
+) -> Result<usize, Error> {
+    if !(least..=most).contains(&value) {
+        return Err(Error::Count {
+            name,
+            least,
+            most,
+            value,
+        });
+    }
+    Ok(value)
+}
+
+/// `value`, if it is finite and positive.
+pub(crate) fn check_positive(name: &'static str, value: f64) -> Result<f64, Error> {
+    if !(value > 0.0 && value.is_finite()) {
+        let rule = "finite and positive";
+        return Err(Error::Parameter { name, rule, value });
+    }
+    Ok(value)
+}
+
+/// Refuses a size other than `expected`.
+pub(crate) fn check_size(name: &'static str, value: usize, expected: usize) -> Result<(), Error> {
+    if value != expected {
+        return Err(Error::Mismatch {
+            name,
+            expected,
+            value,
+        });
+    }
+    Ok(())
+}
+
+/// Refuses a position or gradient with a coordinate that is not finite.
+pub(crate) fn check_coordinates(of: &'static str, values: &[f64]) -> Result<(), Error> {
+    match values.iter().position(|value| !value.is_finite()) {
+        Some(coordinate) => Err(Error::Coordinate {
+            of,
+            coordinate,
+            value: values[coordinate],
+        }),
+        None => Ok(()),
+    }
+}
+
+/// The log density at a chain's own state, which must be finite.
+pub(crate) fn check_log_density(value: f64) -> Result<f64, Error> {
+    if !value.is_finite() {
+        return Err(Error::LogDensity { value });
+    }
+    Ok(value)
+}
