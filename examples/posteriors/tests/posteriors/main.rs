@@ -1,0 +1,4 @@
+//! Tests on synthetic data.
+
+mod densities;
+mod files;
