@@ -29,6 +29,15 @@ impl<'a> AnyRng<'a> {
     pub fn borrowing(rng: &'a mut dyn Rng) -> Self {
         Self(Source::Borrowed(rng))
     }
+
+    /// The stream that it was made from, or `None` if it borrows a generator.
+    #[inline]
+    pub fn into_owned(self) -> Option<SimdRng> {
+        match self.0 {
+            Source::Owned(rng) => Some(rng),
+            Source::Borrowed(_) => None,
+        }
+    }
 }
 
 impl From<SimdRng> for AnyRng<'_> {
