@@ -59,6 +59,12 @@ pub enum Error {
         /// What it needs.
         needs: &'static str,
     },
+    /// No weight is positive, so there is nothing to draw.
+    #[error("at least one weight must be positive, got {count} that are all 0")]
+    ZeroWeights {
+        /// How many weights there are.
+        count: usize,
+    },
     /// A generator's or a uniform range's parameter was refused.
     #[error(transparent)]
     Rng(#[from] mc_rng::Error),
@@ -94,4 +100,34 @@ pub(crate) fn check_count(
             value,
         })
     }
+}
+
+impl Error {
+    #[inline]
+    pub(crate) fn parameter(name: &'static str, rule: &'static str, value: f64) -> Self {
+        Self::Parameter { name, rule, value }
+    }
+}
+
+/// The rule for a parameter that sets the size of the draws.
+pub(crate) const NO_OVERFLOW: &str = "small enough that draws do not overflow";
+
+/// `value`, if its `rule` `holds`.
+#[inline]
+pub(crate) fn require(
+    holds: bool,
+    name: &'static str,
+    rule: &'static str,
+    value: f64,
+) -> Result<f64, Error> {
+    if holds {
+        Ok(value)
+    } else {
+        Err(Error::parameter(name, rule, value))
+    }
+}
+
+#[inline]
+pub(crate) fn finite(name: &'static str, value: f64) -> Result<f64, Error> {
+    require(value.is_finite(), name, "finite", value)
 }

@@ -1,0 +1,165 @@
+//! Walker's alias method.
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use mc_rng::fill_words;
+use num_traits::AsPrimitive;
+use rand::Rng;
+
+use super::check_weight;
+use crate::Error;
+use crate::distr::bulk::BLOCK;
+use crate::distr::{BulkDistribution, Distribution};
+use crate::error::check_count;
+
+/// One of a table's n equally likely columns. The low ⌈log₂ n⌉ bits hold its alias, and the rest
+/// the share of the column that its own index keeps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AliasColumn(u64);
+
+/// The bits that hold an alias in a table of `len` columns: at least one.
+#[inline(always)]
+fn alias_mask(len: usize) -> u64 {
+    u64::MAX >> ((len as u64).wrapping_sub(1) | 1).leading_zeros()
+}
+
+/// The index that a random `word` picks from a table made by [`build_alias`].
+#[inline(always)]
+pub fn pick_alias(columns: &[AliasColumn], word: u64) -> usize {
+    let mask = alias_mask(columns.len());
+    let product = u128::from(word) * columns.len() as u128;
+    let own = (product >> 64) as usize;
+    let AliasColumn(column) = columns[own];
+    core::hint::select_unpredictable(
+        (product as u64 | mask) < column,
+        own,
+        (column & mask) as usize,
+    )
+}
+
+/// Writes the table for `weights`, which are finite, not negative and not all 0, to as many
+/// `columns`. It works in whole units of about 2⁻⁶², so a weight of 0 is never picked.
+pub fn build_alias<W: AsPrimitive<f64>>(
+    weights: &[W],
+    columns: &mut [AliasColumn],
+    units: &mut Vec<u64>,
+) {
+    let mask = alias_mask(weights.len());
+    let shift = mask.count_ones() + 1;
+    let full = 1u64 << (64 - shift);
+    share_out(weights, full * weights.len() as u64, units);
+
+    for (index, column) in columns.iter_mut().enumerate() {
+        *column = AliasColumn(index as u64);
+    }
+    let next_donor = |units: &[u64], from: usize| {
+        (from..units.len())
+            .find(|&index| units[index] >= full)
+            .unwrap_or(units.len())
+    };
+    let mut donor = next_donor(units, 0);
+    for index in 0..units.len() {
+        // A donor that runs short behind the sweep is topped up at once.
+        let mut short = index;
+        while short <= index && units[short] < full {
+            columns[short] = AliasColumn(units[short] << shift | donor as u64);
+            units[donor] -= full - units[short];
+            short = donor;
+            if units[donor] < full {
+                donor = next_donor(units, donor + 1);
+            }
+        }
+    }
+}
+
+/// Splits `total` in proportion to `weights`. The largest takes what rounding leaves over.
+fn share_out<W: AsPrimitive<f64>>(weights: &[W], total: u64, units: &mut Vec<u64>) {
+    let (mut place, mut largest) = (0, 0.0);
+    for (index, weight) in weights.iter().enumerate() {
+        if weight.as_() > largest {
+            (place, largest) = (index, weight.as_());
+        }
+    }
+    // Kahan's summation, since the error of the sum falls on one weight.
+    let (mut sum, mut lost) = (0.0, 0.0);
+    for weight in weights {
+        let term = weight.as_() / largest + lost;
+        lost = term - ((sum + term) - sum);
+        sum += term;
+    }
+    let scale = total as f64 / sum;
+    units.clear();
+    units.extend(
+        weights
+            .iter()
+            .map(|weight| (weight.as_() / largest * scale + 0.5) as u64),
+    );
+    units[place] = total - (units.iter().sum::<u64>() - units[place]);
+}
+
+/// Draws an index in proportion to fixed weights, in constant time.
+///
+/// Each probability is right to about 10⁻¹⁸ or 15 digits, and a weight of 0 is never drawn.
+///
+/// ```
+/// use mc_classic::prelude::*;
+///
+/// let die = WeightedAliasIndex::new(vec![1.0, 0.0, 3.0])?;
+/// let mut faces = [0; 100];
+/// die.fill(&mut SimdRng::seed_from_u64(1), &mut faces);
+/// assert!(faces.iter().all(|&face| face == 0 || face == 2));
+/// # Ok::<(), mc_classic::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct WeightedAliasIndex<W = f64> {
+    weights: Vec<W>,
+    columns: Vec<AliasColumn>,
+}
+
+impl<W: AsPrimitive<f64>> WeightedAliasIndex<W> {
+    /// The law on the indices of `weights`, which may be floats or integers.
+    ///
+    /// # Errors
+    ///
+    /// If there are no weights or more than 2³² − 1, if one is negative or not finite, or if all
+    /// are 0.
+    pub fn new(weights: Vec<W>) -> Result<Self, Error> {
+        let count = weights.len();
+        check_count("the number of weights", count as u64, 1, u32::MAX.into())?;
+        let mut any_positive = false;
+        for (index, weight) in weights.iter().enumerate() {
+            any_positive |= check_weight(index, weight.as_())? > 0.0;
+        }
+        if !any_positive {
+            return Err(Error::ZeroWeights { count });
+        }
+        let mut columns = vec![AliasColumn::default(); count];
+        build_alias(&weights, &mut columns, &mut Vec::new());
+        Ok(Self { weights, columns })
+    }
+
+    /// The weights, as they were given.
+    pub fn weights(&self) -> Vec<W> {
+        self.weights.clone()
+    }
+}
+
+impl<W> Distribution<usize> for WeightedAliasIndex<W> {
+    #[inline]
+    fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> usize {
+        pick_alias(&self.columns, rng.next_u64())
+    }
+}
+
+impl<W> BulkDistribution<usize> for WeightedAliasIndex<W> {
+    fn fill<R: Rng + ?Sized>(&self, rng: &mut R, out: &mut [usize]) {
+        let mut words = [0; BLOCK];
+        for block in out.chunks_mut(BLOCK) {
+            fill_words(rng, &mut words[..block.len()]);
+            for (index, &word) in block.iter_mut().zip(&words) {
+                *index = pick_alias(&self.columns, word);
+            }
+        }
+    }
+}
