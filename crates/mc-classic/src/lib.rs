@@ -17,13 +17,21 @@ macro_rules! with_std {
 }
 
 #[cfg(feature = "std")]
+mod brownian;
+#[cfg(feature = "std")]
+mod designs;
+#[cfg(feature = "std")]
 mod estimate;
 #[cfg(feature = "std")]
 mod evaluator;
 #[cfg(feature = "std")]
 mod failure;
 #[cfg(feature = "std")]
+mod independent;
+#[cfg(feature = "std")]
 pub mod integrand;
+#[cfg(feature = "std")]
+mod integration;
 #[cfg(feature = "std")]
 mod law;
 #[cfg(feature = "std")]
@@ -32,17 +40,24 @@ mod points;
 pub mod target;
 
 with_std! {
+    pub use brownian::Brownian;
+    pub use designs::{Method, Sobol};
     pub use estimate::{
         Accumulation, Accumulator, BinnedAccumulator, Estimate, Estimates, MAX_OUTPUTS, ParetoFit,
         Warning,
     };
     pub use evaluator::Evaluator;
     pub use failure::{FailedEvaluation, Failure};
+    pub use independent::{Independent, Univariate};
     pub use integrand::Integrand;
+    pub use integration::{
+        MonteCarlo, Riemann, RiemannSum, expect, hit_or_miss, integrate, riemann_sum, simulate,
+        simulate_with,
+    };
     pub use law::{Law, Proposal, Transform};
     pub use mc_run as run;
     pub use ndarray;
-    pub use points::{Points, block_len};
+    pub use points::{MAX_DIMENSION, Points, block_len};
     pub use target::{GradientTarget, Target};
 }
 
@@ -54,8 +69,11 @@ pub use mc_simd as simd;
 pub mod prelude {
     pub use mc_rng::prelude::*;
 
-    #[allow(unused_imports)]
     pub use crate::distr::*;
     #[cfg(feature = "std")]
-    pub use crate::{Accumulator, BinnedAccumulator, Estimate, Estimates, Warning};
+    pub use crate::{
+        Accumulator, BinnedAccumulator, Brownian, Estimate, Estimates, Failure, Independent,
+        Integrand, Law, Method, MonteCarlo, Points, Proposal, Sobol, Warning, expect, hit_or_miss,
+        integrand, integrate, riemann_sum, simulate, simulate_with,
+    };
 }

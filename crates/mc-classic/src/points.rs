@@ -193,3 +193,23 @@ pub fn block_len(dimension: usize) -> usize {
     const VALUES: usize = 1 << 15;
     1 << (VALUES / dimension.max(1)).clamp(8, 2048).ilog2()
 }
+
+/// How many points of this dimension `values` holds.
+pub(crate) fn whole_points(values: &[f64], dimension: usize) -> Result<usize, crate::Error> {
+    if values.len().is_multiple_of(dimension) {
+        return Ok(values.len() / dimension);
+    }
+    Err(crate::Error::Mismatch {
+        name: "the length of a block of whole points",
+        expected: values.len().next_multiple_of(dimension),
+        value: values.len(),
+    })
+}
+
+/// The most coordinates that a point may have.
+pub const MAX_DIMENSION: usize = 10_000_000;
+
+pub(crate) fn check_dimension(dimension: usize) -> Result<(), crate::Error> {
+    crate::error::check_count("the dimension", dimension as u64, 1, MAX_DIMENSION as u64)
+        .map(|_| ())
+}

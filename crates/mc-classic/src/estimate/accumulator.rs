@@ -14,7 +14,7 @@ use crate::error::check_count;
 /// The most outputs that an integrand, a simulation or an [`Accumulator`] may have.
 pub const MAX_OUTPUTS: usize = 100_000;
 /// Covariances cost the square of the outputs, so past this many they are not kept.
-pub(super) const MAX_CORRELATED: usize = 128;
+pub(crate) const MAX_CORRELATED: usize = 128;
 
 /// Single values wait until there are this many, to be added as one block.
 const WAITING: usize = 1024;
@@ -168,6 +168,12 @@ impl Accumulator {
         let rows = weighted.chunks_exact_mut(log_weights.len());
         let exponents: Vec<f64> = rows.map(|row| weigh(row, log_weights)).collect();
         self.add(Cow::Owned(weighted), |output| exponents[output]);
+    }
+
+    /// Adds the means of `other`, which has no draws waiting, as one draw.
+    pub(crate) fn push_mean_of(&mut self, other: &Self) {
+        let means = other.moments.outputs.iter().map(|central| central.mean);
+        self.add(means.collect(), |output| other.outputs[output].exponent);
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 mod accumulation;
 mod accumulator;
 mod binned;
+mod controls;
 mod display;
 mod moments;
 mod pareto;
@@ -12,6 +13,7 @@ mod tail;
 mod warning;
 
 pub use accumulation::Accumulation;
+pub(crate) use accumulator::MAX_CORRELATED;
 pub use accumulator::{Accumulator, MAX_OUTPUTS};
 pub use binned::BinnedAccumulator;
 pub use pareto::ParetoFit;

@@ -15,10 +15,10 @@ use crate::error::check_count;
 /// Correlations are kept for up to 128 outputs.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Estimates {
-    estimates: Vec<Estimate>,
-    names: Vec<String>,
+    pub(super) estimates: Vec<Estimate>,
+    pub(super) names: Vec<String>,
     /// The whole matrix row by row, or nothing where there are too many outputs.
-    correlations: Vec<f64>,
+    pub(super) correlations: Vec<f64>,
 }
 
 impl Estimates {

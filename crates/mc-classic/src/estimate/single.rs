@@ -6,6 +6,7 @@ use mc_simd::{exp_m1, ln, normal_quantile};
 
 use super::{Warning, split_exp, times_power_of_two};
 use crate::Error;
+use crate::special::student_t_quantile;
 
 /// A value with its standard error, its cost and any reasons to distrust it.
 ///
@@ -187,6 +188,11 @@ impl Estimate {
         self.rescaled(factor, exponent)
     }
 
+    /// The estimate times a value that has no error.
+    pub(crate) fn times(self, exact: &Self) -> Self {
+        self.rescaled(exact.value, exact.exponent)
+    }
+
     /// Multiplies by `factor` × 2^`exponent`, and brings the stored numbers back near 1.
     pub(super) fn rescaled(mut self, factor: f64, exponent: f64) -> Self {
         let shift = libm::frexp(self.value.abs().max(self.error)).1;
@@ -234,8 +240,4 @@ impl Estimate {
         self.warnings.push(warning);
         self
     }
-}
-
-fn student_t_quantile(p: f64, _degrees_of_freedom: f64) -> f64 {
-    normal_quantile(p)
 }

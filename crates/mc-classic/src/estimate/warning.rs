@@ -24,6 +24,11 @@ pub enum Warning {
     },
     /// The budget ended before the tolerance was met with an error bar that can be trusted.
     ToleranceNotMet,
+    /// A control variate's mean is far from the value given as known.
+    ControlMismatch {
+        /// How far.
+        standard_errors: f64,
+    },
     /// The series is too short beside its correlation time.
     Correlated,
     /// Passes that should agree differ by more than their errors allow.
@@ -67,6 +72,10 @@ impl fmt::Display for Warning {
             ),
             Self::ToleranceNotMet => formatter
                 .write_str("the budget ended before the tolerance was safely met; allow more evaluations"),
+            Self::ControlMismatch { standard_errors } => write!(
+                formatter,
+                "a control is {standard_errors:.0} standard errors from its known value; check that value"
+            ),
             Self::Correlated => formatter
                 .write_str("the error bar is too small, as the series is short beside its correlation time; run longer"),
             Self::Inconsistent { reduced_chi_square } => write!(
