@@ -1,0 +1,6 @@
+//! Tests of `mc-is` through its public interface.
+
+#![allow(clippy::disallowed_methods)]
+
+mod support;
+mod weights;
