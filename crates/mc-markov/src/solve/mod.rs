@@ -1,0 +1,248 @@
+//! The linear systems behind stationary laws, hitting times and variances.
+//!
+//! Each has the matrix A = D − W. W holds the weights of the moves within a block of states, and
+//! the diagonal D holds each state's total weight of moving, exits from the block included. The
+//! chain's own diagonal plays no part, so probabilities and rates are solved alike.
+
+mod factor;
+pub(crate) mod front;
+mod iterate;
+pub(crate) mod operator;
+mod plan;
+
+use std::borrow::Cow;
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use mc_rng::{RngExt, SeedableRng, SimdRng};
+
+use self::factor::{Factorisation, Side};
+use self::plan::Plan;
+use crate::limits::Resources;
+use crate::matrix::Matrix;
+use crate::number::{Number, Wide, narrow, normalise, widen};
+use crate::{Class, MarkovChain, Result, Time};
+
+/// An answer, and how it was found. It dereferences to its values, so it can be indexed and
+/// iterated directly.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Solution<V = Vec<f64>> {
+    /// The answer, indexed by state.
+    pub values: V,
+    /// How it was found, and so how far to trust its small entries.
+    pub method: Method,
+}
+
+impl<V> Deref for Solution<V> {
+    type Target = V;
+
+    fn deref(&self) -> &V {
+        &self.values
+    }
+}
+
+/// How a [`Solution`] was found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Method {
+    /// By elimination without subtraction. Every entry above 1e-300 has a small relative error.
+    Elimination,
+    /// By iteration, because elimination would have passed the memory limit.
+    Iteration {
+        /// The share of the equations that is left unbalanced; for a stationary law in discrete
+        /// time, it bounds ‖πP − π‖₁. It does not bound the relative error of small entries.
+        residual: f64,
+        /// The passes made over the matrix.
+        sweeps: usize,
+    },
+}
+
+impl Method {
+    /// The method of an answer that has two parts.
+    pub(crate) fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (
+                Self::Iteration {
+                    residual: a,
+                    sweeps: m,
+                },
+                Self::Iteration {
+                    residual: b,
+                    sweeps: n,
+                },
+            ) => Self::Iteration {
+                residual: a.max(b),
+                sweeps: m + n,
+            },
+            (Self::Elimination, other) | (other, Self::Elimination) => other,
+        }
+    }
+}
+
+impl std::fmt::Display for Method {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Elimination => formatter.write_str("elimination, accurate in every entry"),
+            Self::Iteration { residual, sweeps } => write!(
+                formatter,
+                "iteration, {sweeps} sweeps; the residual of {residual:.1e} does not bound small entries"
+            ),
+        }
+    }
+}
+
+/// Which entries of an answer must be accurate.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    /// Those that an `f64` can hold.
+    Double,
+    /// All of them, because their ratios are wanted.
+    Unlimited,
+}
+
+/// A set of states, the moves among them, and each one's weight of leaving the set.
+pub(crate) struct Block<'a> {
+    pub weights: Cow<'a, Matrix>,
+    pub exits: Vec<f64>,
+    incoming: OnceLock<Matrix>,
+    resources: &'a Resources,
+}
+
+impl<T: Time> MarkovChain<T> {
+    /// The block of `states`, which ascend. `place` inverts that list.
+    pub(crate) fn block(
+        &self,
+        states: &[usize],
+        place: impl Fn(usize) -> Option<usize>,
+    ) -> Block<'_> {
+        let matrix = self.matrix();
+        let mut exits = vec![0.0; states.len()];
+        let weights = if states.len() == matrix.size() {
+            Cow::Borrowed(matrix)
+        } else {
+            Cow::Owned(matrix.build_alike(states.len(), |from, entries| {
+                for (to, weight) in matrix.row(states[from]) {
+                    match place(to) {
+                        Some(to) => entries.push((to, weight)),
+                        None => exits[from] += weight,
+                    }
+                }
+            }))
+        };
+        Block {
+            weights,
+            exits,
+            incoming: OnceLock::new(),
+            resources: &self.resources,
+        }
+    }
+
+    pub(crate) fn class_block(&self, class: Class<'_>) -> Block<'_> {
+        let classes = self.classes();
+        self.block(class.states, |state| classes.place(class, state))
+    }
+}
+
+impl Block<'_> {
+    pub fn size(&self) -> usize {
+        self.exits.len()
+    }
+
+    fn incoming(&self) -> &Matrix {
+        self.incoming.get_or_init(|| self.weights.transposed())
+    }
+
+    /// The stationary law of the moves within the block, which must all communicate.
+    pub fn stationary(&self, reach: Reach) -> Result<Solution<Vec<Wide>>> {
+        if self.size() == 1 {
+            return Ok(Solution {
+                values: vec![Wide::ONE],
+                method: Method::Elimination,
+            });
+        }
+        // With a leak at one state and a source that makes it good, xA = source has the
+        // stationary law as its solution, up to scale.
+        let eliminated = Plan::new(self).and_then(|plan| {
+            let root = if plan.is_cheap() {
+                plan.last()
+            } else {
+                self.likely_state()
+            };
+            let factors = Factorisation::new(self, plan, &self.leak(root), reach)?;
+            let mut source = vec![Wide::ZERO; self.size()];
+            source[root] = Wide::ONE;
+            Some(factors.solve(Side::Left, &source))
+        });
+        let Some(mut values) = eliminated else {
+            return iterate::stationary(self);
+        };
+        normalise(&mut values);
+        Ok(Solution {
+            values,
+            method: Method::Elimination,
+        })
+    }
+
+    /// Exits at one state only, as likely as its moves.
+    pub fn leak(&self, state: usize) -> Vec<f64> {
+        let mut exits = vec![0.0; self.size()];
+        exits[state] = self.weights.leaving(state);
+        exits
+    }
+
+    /// The end of a short walk. The chain is likely to find it again soon, which keeps
+    /// elimination within the range of `f64`. A poor choice costs time, not accuracy.
+    fn likely_state(&self) -> usize {
+        let mut rng = SimdRng::seed_from_u64(0);
+        let (mut state, mut work) = (self.size() / 2, 0);
+        while work < self.weights.stored() / 2 {
+            work += self.weights.values(state).len();
+            let mut rest = rng.random::<f64>() * self.weights.leaving(state);
+            let chosen = self.weights.moves(state).find(|&(_, weight)| {
+                rest -= weight;
+                rest < 0.0
+            });
+            state = chosen.map_or(state, |(to, _)| to);
+        }
+        state
+    }
+
+    /// Prepares to solve Ax = b by elimination, if that fits. Every state must lead to an exit.
+    pub fn eliminate(&self, reach: Reach) -> Option<Solver<'_>> {
+        let factors = Factorisation::new(self, Plan::new(self)?, &self.exits, reach)?;
+        Some(Solver::Factored(factors))
+    }
+
+    /// Prepares to solve Ax = b by whichever method fits.
+    pub fn solver(&self) -> Result<Solver<'_>> {
+        match self.eliminate(Reach::Double) {
+            Some(solver) => Ok(solver),
+            None => iterate::System::with_exits(self).map(Solver::Iterative),
+        }
+    }
+}
+
+pub(crate) enum Solver<'a> {
+    Factored(Factorisation),
+    Iterative(iterate::System<'a>),
+}
+
+impl Solver<'_> {
+    /// The mean total of a reward, earned at the given rate in each state until the exit.
+    pub fn solve(&self, rewards: &[Wide]) -> Result<Solution<Vec<Wide>>> {
+        Ok(match self {
+            Self::Factored(factors) => Solution {
+                values: factors.solve(Side::Right, rewards),
+                method: Method::Elimination,
+            },
+            Self::Iterative(system) => {
+                let Solution { values, method } = system.solve(&narrow(rewards))?;
+                Solution {
+                    values: widen(&values),
+                    method,
+                }
+            }
+        })
+    }
+}
