@@ -78,7 +78,11 @@ impl<F: Integrand + ?Sized> Integrand for &F {
 
 /// The integrand with the value `function(x)`.
 pub fn from_fn(dimension: usize, function: impl Fn(&[f64]) -> f64 + Sync) -> impl Integrand {
-    try_from_fn(dimension, move |x| Ok(function(x)))
+    try_from_fn(
+        dimension,
+        #[inline(always)]
+        move |x| Ok(function(x)),
+    )
 }
 
 /// The integrand with the value `function(x)`, which may fail.
@@ -91,10 +95,14 @@ pub fn try_from_fn(
         Vec::new(),
         move |[scratch, _], points, values| {
             let values = &mut values[..points.len()];
-            points.try_for_each(scratch, |index, x| {
-                values[index] = function(x).map_err(|failure| failure.at(index))?;
-                Ok(())
-            })
+            points.try_for_each(
+                scratch,
+                #[inline(always)]
+                |index, x| {
+                    values[index] = function(x).map_err(|failure| failure.at(index))?;
+                    Ok(())
+                },
+            )
         },
     )
 }

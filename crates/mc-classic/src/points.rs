@@ -127,7 +127,7 @@ impl<'a> Points<'a> {
     /// # Errors
     ///
     /// The first error of `visit`.
-    #[inline]
+    #[inline(always)]
     pub fn try_for_each<E>(
         &self,
         scratch: &mut Vec<f64>,
@@ -154,13 +154,23 @@ impl<'a> Points<'a> {
     }
 
     /// With a known dimension, a small closure is unrolled and loses its bounds checks.
-    #[inline]
+    #[inline(always)]
     fn in_registers<const D: usize, E>(
         &self,
         mut visit: impl FnMut(usize, &[f64]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let coordinates: [&[f64]; D] = std::array::from_fn(|axis| self.coordinate(axis));
-        (0..self.len).try_for_each(|index| visit(index, &coordinates.map(|values| values[index])))
+        let mut coordinates: [&[f64]; D] = [&[]; D];
+        for (axis, coordinate) in coordinates.iter_mut().enumerate() {
+            *coordinate = self.coordinate(axis);
+        }
+        for index in 0..self.len {
+            let mut point = [0.0; D];
+            for (x, coordinate) in point.iter_mut().zip(&coordinates) {
+                *x = coordinate[index];
+            }
+            visit(index, &point)?;
+        }
+        Ok(())
     }
 
     /// Stores at most [`TILE`] points one after another.

@@ -1,5 +1,7 @@
 //! How many draws to take, in which replicates, and when to stop.
 
+use std::f64::consts::SQRT_2;
+
 use mc_run::{Runner, Workspaces};
 
 use super::problem::{Domain, Problem, Sampling};
@@ -17,6 +19,11 @@ const MOST_EVALUATIONS: u64 = 1_000_000_000_000_000;
 const FIRST_CHECK: u64 = 2048;
 /// The fewest replicates, before one more for each control.
 const REPLICATES: u64 = 16;
+
+/// A run that could go on stops only with this many draws for each unit of squared skewness. A
+/// sample that has missed the rare large values understates both its skewness and its error, so
+/// this is stricter than the rule for a warning.
+const DRAWS_PER_SQUARED_SKEWNESS: f64 = 200.0;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Options {
@@ -144,24 +151,35 @@ impl<'p, 'a> Plan<'p, 'a> {
             _ => self.run_replicated(runner)?,
         };
         Ok(estimates.map(|_, estimate| match self.tolerance {
-            Some(_) if !self.is_met_by(&estimate) => {
+            Some(_) if !self.is_met_by(&estimate, 1.0) => {
                 estimate.with_warning(Warning::ToleranceNotMet)
             }
             _ => estimate,
         }))
     }
 
-    fn is_met_by(&self, estimate: &Estimate) -> bool {
+    /// Whether the estimate is reliably within `slack` times the tolerance.
+    fn is_met_by(&self, estimate: &Estimate, slack: f64) -> bool {
         let unreliable = |warning: &Warning| {
             matches!(warning, Warning::HeavyTail { .. } | Warning::Skewed { .. })
         };
-        self.tolerance
-            .is_some_and(|(absolute, relative)| estimate.is_within(absolute, relative))
-            && !estimate.warnings().iter().any(unreliable)
+        self.tolerance.is_some_and(|(absolute, relative)| {
+            estimate.is_within(slack * absolute, slack * relative)
+        }) && !estimate.warnings().iter().any(unreliable)
     }
 
-    fn is_met(&self, estimates: &Estimates) -> bool {
-        estimates.iter().all(|estimate| self.is_met_by(estimate))
+    fn is_met(&self, estimates: &Estimates, slack: f64) -> bool {
+        estimates
+            .iter()
+            .all(|estimate| self.is_met_by(estimate, slack))
+    }
+
+    fn may_stop(&self, estimates: &Estimates, all: &Accumulator) -> bool {
+        let is_settled = |output| {
+            let skewness = all.skewness(output);
+            all.count() as f64 >= DRAWS_PER_SQUARED_SKEWNESS * skewness * skewness
+        };
+        self.is_met(estimates, 1.0) && (0..estimates.len()).all(is_settled)
     }
 
     fn extend(
@@ -196,7 +214,7 @@ impl<'p, 'a> Plan<'p, 'a> {
                 return Err(stopped(failed, estimates));
             }
             let estimates = estimates?;
-            if draws >= self.draws || self.is_met(&estimates) {
+            if draws >= self.draws || self.may_stop(&estimates, &all) {
                 return Ok(estimates);
             }
             draws = (draws + draws / 4).next_multiple_of(FIRST_CHECK);
@@ -259,8 +277,12 @@ impl<'p, 'a> Plan<'p, 'a> {
                 replicates.clear();
             }
             bits += 1;
+            // An error from so few replicates is noisy, and stopping the first time that it looks
+            // small would pick out the low ones. So the size before must have foreseen it.
+            let foreseen =
+                last.is_some_and(|last| self.is_met(&last, SQRT_2)) || self.is_met(&estimates, 0.5);
             if self.tolerance.is_none()
-                || self.is_met(&estimates)
+                || (foreseen && self.may_stop(&estimates, &all))
                 || bits > MOST_BITS
                 || discarded + (count << bits) > self.draws
             {
