@@ -1,5 +1,8 @@
 //! Densities known up to a constant, and the ways to make one from a closure.
 
+mod closures;
+
+pub use self::closures::{Reporting, from_gradient_fn, reporting, try_from_gradient_fn};
 use crate::{Failure, Integrand, Points, integrand};
 
 /// An unnormalised density, evaluated a block of points at a time.
