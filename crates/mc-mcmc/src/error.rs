@@ -69,6 +69,52 @@ pub enum Error {
         /// What it was.
         value: f64,
     },
+    /// A matrix breaks its rule.
+    #[error("{name} must be {fault}")]
+    Matrix {
+        /// The matrix.
+        name: &'static str,
+        /// What it must be, and how it fails to.
+        fault: String,
+    },
+    /// The gradient does not belong to the log density.
+    #[error(
+        "coordinate {coordinate} of the gradient is {given:?}, but differences of the log density \
+         give {estimated:?}{}; correct it, or turn the check off if it is meant to be approximate",
+        describe_start(1, point)
+    )]
+    WrongGradient {
+        /// Which coordinate.
+        coordinate: usize,
+        /// What the target gave.
+        given: f64,
+        /// What finite differences gave.
+        estimated: f64,
+        /// Where.
+        point: Vec<f64>,
+    },
+    /// The search for a step size found none.
+    #[error(
+        "the search for a step size reached {step_size:.0e}; {}",
+        if *step_size > 1.0 {
+            "the target seems flat, and so improper: give every parameter a proper prior"
+        } else {
+            "the log density or its gradient seems undefined or discontinuous around the chain"
+        }
+    )]
+    StepSize {
+        /// The last one tried.
+        step_size: f64,
+    },
+    /// A coordinate ran away during warm-up.
+    #[error(
+        "the scale of coordinate {coordinate} passed 1e100 during warm-up; the target seems \
+         improper along it, so give that parameter a proper prior"
+    )]
+    Improper {
+        /// Which coordinate.
+        coordinate: usize,
+    },
     /// Your target or update reported a failure.
     #[error("{0}")]
     Failure(Failure),

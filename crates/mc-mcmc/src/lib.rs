@@ -13,8 +13,10 @@ pub use density::{Density, GradientDensity};
 pub use driver::{Driver, MAX_CHAINS, MAX_VALUES};
 pub use error::Error;
 pub use fit::Fit;
-#[allow(unused_imports)]
-pub use gradient::*;
+pub use gradient::{
+    Hmc, MAX_DENSE_DIMENSION, MAX_TREE_DEPTH, Mala, MassForm, MassMatrix, Method, Metric, Nuts,
+    RiemannianHmc, Sample, Tuning, check_gradient, sample,
+};
 pub use kernel::{Kernel, Step, Warmup};
 pub use mc_classic::{self as classic, Estimate, Failure, GradientTarget, Points, Target, target};
 pub use mc_diag::{self as diag, Draws, Summary, Trace, Warning};
@@ -30,4 +32,5 @@ pub mod prelude {
     pub use crate::{
         AnyRng, Density, Driver, Error, Failure, Kernel, Step, Warning, density, target,
     };
+    pub use crate::{Hmc, Mala, MassMatrix, Nuts, RiemannianHmc};
 }

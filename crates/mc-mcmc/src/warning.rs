@@ -16,6 +16,15 @@ pub enum RunWarning {
         /// How many, after warm-up.
         count: u64,
     },
+    /// The chains of [`sample`](crate::sample) had not mixed when warm-up reached its limit.
+    #[error(
+        "the chains still disagreed after {steps} warm-up steps; the target may be improper, have \
+         several modes or need a reparameterisation, so check its priors and compare the chains"
+    )]
+    Unsettled {
+        /// The warm-up steps of each chain.
+        steps: usize,
+    },
     /// A run to a target ESS used up its draws first.
     #[error(
         "the ESS is still below its target of {target} after {draws} draws a chain; allow more \

@@ -15,7 +15,7 @@ use mc_rng::{AnyRng, Rng};
 use self::chains::Template;
 pub use self::plan::{MAX_CHAINS, MAX_VALUES};
 pub(crate) use self::plan::{Plan, plan_methods};
-pub(crate) use self::rounds::Sampler;
+pub(crate) use self::rounds::{Sampler, catching};
 pub(crate) use self::starts::Starts;
 pub(crate) use self::stream::Stream;
 use crate::density::{self, TargetDensity};

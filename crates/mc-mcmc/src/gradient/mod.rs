@@ -1,1 +1,25 @@
-//! Kernels that follow the gradient of the log density.
+//! Samplers that follow the gradient of the log density.
+
+mod chain;
+mod check;
+mod hmc;
+mod mala;
+mod mass;
+mod nuts;
+mod options;
+mod riemannian;
+mod sample;
+mod sampler;
+mod team;
+mod walker;
+mod warmup;
+
+pub use check::check_gradient;
+pub use hmc::Hmc;
+pub use mala::Mala;
+pub use mass::{MAX_DENSE_DIMENSION, MassForm, MassMatrix};
+pub use nuts::Nuts;
+use options::Options;
+pub use options::{MAX_TREE_DEPTH, Method};
+pub use riemannian::{Metric, RiemannianHmc};
+pub use sample::{Sample, Tuning, sample};

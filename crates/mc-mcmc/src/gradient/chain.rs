@@ -1,0 +1,327 @@
+//! One chain on a walker: all that the HMC, MALA and NUTS kernels have in common.
+
+use mc_rng::AnyRng;
+
+use super::check::{Evaluate, evaluate_start, or_nan};
+use super::sampler::{STATISTICS, statistics};
+use super::walker::{Generators, Layout, Rule, Transition, Walker};
+use super::warmup::{Learner, Tuner};
+use super::{MassMatrix, Method, Options};
+use crate::error::{check_count, check_positive};
+use crate::{Error, Step, Warmup};
+
+/// The driver adds this statistic of [`STATISTICS`] itself.
+const ACCEPTANCE: usize = 1;
+
+#[derive(Clone, Debug)]
+pub(super) struct Chain {
+    pub(super) options: Options,
+    /// The step size and the rule, unless warm-up is to learn them.
+    pub(super) fixed: Option<(f64, Rule)>,
+    mass: MassMatrix,
+    /// Made when the first state gives the dimension.
+    moving: Option<Box<Moving>>,
+}
+
+#[derive(Clone, Debug)]
+struct Moving {
+    walker: Walker,
+    tuner: Tuner,
+    learner: Learner,
+    /// Whether the walker's draw has the density and force of the current target and tuning.
+    is_fresh: bool,
+    /// Whether it has its gradient too, which warm-up needs.
+    is_learning: bool,
+    last: Option<Transition>,
+}
+
+impl Chain {
+    pub(super) fn adaptive(method: Method) -> Self {
+        Self {
+            options: Options::new(method),
+            fixed: None,
+            mass: MassMatrix::default(),
+            moving: None,
+        }
+    }
+
+    pub(super) fn fixed(method: Method, step_size: f64, rule: Rule) -> Result<Self, Error> {
+        Ok(Self {
+            fixed: Some((check_positive("step_size", step_size)?, rule)),
+            ..Self::adaptive(method)
+        })
+    }
+
+    /// Changes a setting, and forgets whatever was built on the old one.
+    pub(super) fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self.moving = None;
+        self
+    }
+
+    pub(super) fn with_mass_matrix(self, mass: MassMatrix) -> Self {
+        self.with(|chain| (chain.mass, chain.options.keeps_mass) = (mass, true))
+    }
+
+    pub(super) fn step_size(&self) -> Option<f64> {
+        let learnt = self.moving.as_ref().map(|moving| moving.learner.step_size);
+        learnt.or(self.fixed.map(|(step_size, _)| step_size))
+    }
+
+    pub(super) fn mass_matrix(&self) -> &MassMatrix {
+        (self.moving.as_ref()).map_or(&self.mass, |moving| &moving.tuner.mass)
+    }
+
+    pub(super) fn last(&self) -> Option<&Transition> {
+        self.moving.as_ref()?.last.as_ref()
+    }
+
+    /// Where the last trajectory ended.
+    pub(super) fn proposal(&self) -> Option<&[f64]> {
+        let walker = &self
+            .moving
+            .as_ref()
+            .filter(|moving| moving.last.is_some())?
+            .walker;
+        Some(&walker.heads().as_flattened()[..walker.layout().dimension])
+    }
+
+    fn moving(&mut self, dimension: usize) -> Result<&mut Moving, Error> {
+        let moving = match self.moving.take() {
+            Some(moving) if moving.walker.layout().dimension == dimension => moving,
+            _ => {
+                check_count("the length of the state", dimension, 1, usize::MAX)?;
+                let layout = Layout::along(dimension);
+                let mut tuner = Tuner::new(self.options, layout, self.mass.sized(dimension)?);
+                let mut learner = tuner.learner();
+                if let Some(fixed) = self.fixed {
+                    (learner.step_size, tuner.rule) = fixed;
+                }
+                Box::new(Moving {
+                    walker: Walker::new(layout),
+                    tuner,
+                    learner,
+                    is_fresh: false,
+                    is_learning: false,
+                    last: None,
+                })
+            }
+        };
+        Ok(self.moving.insert(moving))
+    }
+
+    pub(super) fn refresh(
+        &mut self,
+        evaluate: &mut Evaluate<'_>,
+        state: &[f64],
+    ) -> Result<(), Error> {
+        self.moving(state.len())?.refresh(evaluate, state)
+    }
+
+    pub(super) fn step(
+        &mut self,
+        evaluate: &mut Evaluate<'_>,
+        state: &mut [f64],
+        rng: &mut AnyRng<'_>,
+        in_warmup: bool,
+    ) -> Result<Step, Error> {
+        let learns = in_warmup && self.fixed.is_none();
+        let moving = self.moving(state.len())?;
+        let has_moved = moving.walker.draws().as_flattened()[..state.len()] != *state;
+        if !moving.is_fresh || has_moved || moving.is_learning != learns {
+            moving.is_learning = learns;
+            moving.refresh(evaluate, state)?;
+        }
+        while moving.learner.search.is_some() {
+            let trial = moving.walk(Rule::ONE_STEP, evaluate, rng)?;
+            moving.learner.goes_on_searching(trial.acceptance)?;
+        }
+        let transition = moving.walk(moving.tuner.rule, evaluate, rng)?;
+        if learns {
+            moving.learner.observe(&transition, &moving.walker, 0);
+        }
+        moving.walker.layout().read(moving.walker.draws(), 0, state);
+        moving.last = Some(transition);
+        Ok(Step {
+            undefined: u64::from(transition.undefined),
+            ..Step::new(transition.moved, transition.acceptance)
+        })
+    }
+
+    pub(super) fn pool<'a>(
+        chains: impl Iterator<Item = &'a mut Self>,
+        warmup: Warmup,
+    ) -> Result<(), Error> {
+        let adaptive = chains.filter(|chain| chain.fixed.is_none());
+        let mut chains: Vec<_> = adaptive.filter_map(|chain| chain.moving.as_mut()).collect();
+        let Some(first) = chains.first() else {
+            return Ok(());
+        };
+        let (mut tuner, layout) = (first.tuner.clone(), first.walker.layout());
+        chains.retain(|chain| chain.walker.layout() == layout);
+        let mut learners: Vec<_> = chains.iter_mut().map(|chain| &mut chain.learner).collect();
+        tuner.pool(&mut learners, warmup.done, Some(warmup.total))?;
+        for chain in chains {
+            chain.tuner.clone_from(&tuner);
+            chain.is_fresh = false;
+        }
+        Ok(())
+    }
+
+    pub(super) fn statistic_names() -> Vec<String> {
+        without_acceptance(STATISTICS).map(String::from).collect()
+    }
+
+    pub(super) fn statistics(&self, values: &mut [f64]) {
+        let all = statistics(&self.last().copied().unwrap_or_default());
+        for (value, statistic) in values.iter_mut().zip(without_acceptance(all)) {
+            *value = statistic;
+        }
+    }
+}
+
+fn without_acceptance<X>(all: [X; STATISTICS.len()]) -> impl Iterator<Item = X> {
+    let numbered = all.into_iter().enumerate();
+    numbered.filter_map(|(place, item)| (place != ACCEPTANCE).then_some(item))
+}
+
+impl Moving {
+    fn refresh(&mut self, evaluate: &mut Evaluate<'_>, state: &[f64]) -> Result<(), Error> {
+        let Self { walker, tuner, .. } = self;
+        self.is_fresh = false;
+        walker.configure(tuner.rule, &tuner.factor, self.is_learning);
+        walker.place(0, state, &self.learner.scales);
+        let (_, log_density, gradient) = walker.request();
+        let gradient = &mut gradient.as_flattened_mut()[..state.len()];
+        log_density.fill(evaluate_start(evaluate, state, gradient)?);
+        walker.settle();
+        self.is_fresh = true;
+        Ok(())
+    }
+
+    /// Follows one trajectory.
+    fn walk(
+        &mut self,
+        rule: Rule,
+        evaluate: &mut Evaluate<'_>,
+        rng: &mut AnyRng<'_>,
+    ) -> Result<Transition, Error> {
+        let (walker, noise) = (&mut self.walker, &mut Generators(std::slice::from_mut(rng)));
+        let dimension = walker.layout().dimension;
+        walker.configure(rule, &self.tuner.factor, self.is_learning);
+        walker.set_step_size(0, self.learner.step_size);
+        let mut launched = 1;
+        loop {
+            walker.drift(std::mem::take(&mut launched), noise);
+            let (position, log_density, gradient) = walker.request();
+            let gradient = &mut gradient.as_flattened_mut()[..dimension];
+            log_density.fill(or_nan(evaluate(
+                &position.as_flattened()[..dimension],
+                gradient,
+            ))?);
+            if walker.absorb(noise) != 0 {
+                return Ok(walker.transition(0));
+            }
+        }
+    }
+}
+
+/// Writes the [`Kernel`](crate::Kernel) impl and the shared methods of a wrapper of a [`Chain`].
+macro_rules! hamiltonian_kernel {
+    ($kernel:ident) => {
+        impl $kernel {
+            /// Uses this mass matrix, in place of the unit matrix or a learnt one. Its dimension
+            /// is checked at the first step.
+            #[must_use]
+            pub fn with_mass_matrix(self, mass: $crate::MassMatrix) -> Self {
+                Self(self.0.with_mass_matrix(mass))
+            }
+
+            /// Fixes the acceptance rate that an adaptive kernel sets its step size for.
+            ///
+            /// # Errors
+            ///
+            /// Unless `rate` is above 0 and below 1.
+            pub fn with_target_acceptance(self, rate: f64) -> Result<Self, $crate::Error> {
+                let chain = self
+                    .0
+                    .with(|chain| chain.options.target_acceptance = Some(rate));
+                chain.options.checked()?;
+                Ok(Self(chain))
+            }
+
+            /// The step size, which an adaptive kernel has only once it has seen a state.
+            pub fn step_size(&self) -> Option<f64> {
+                self.0.step_size()
+            }
+
+            /// The mass matrix, as given or as learnt so far.
+            pub fn mass_matrix(&self) -> &$crate::MassMatrix {
+                self.0.mass_matrix()
+            }
+
+            /// The point at which the last step's trajectory ended, whether or not it was taken.
+            pub fn last_proposal(&self) -> Option<&[f64]> {
+                self.0.proposal()
+            }
+
+            /// Whether the last step's trajectory diverged: its energy rose by 1,000, or the
+            /// target failed or gave NaN.
+            pub fn diverged(&self) -> bool {
+                self.0.last().is_some_and(|last| last.divergent)
+            }
+        }
+
+        impl<T: $crate::GradientDensity> $crate::Kernel<Vec<f64>, T> for $kernel {
+            fn step(
+                &mut self,
+                target: &mut T,
+                state: &mut Vec<f64>,
+                rng: &mut $crate::AnyRng<'_>,
+            ) -> Result<$crate::Step, $crate::Error> {
+                self.0.step(
+                    &mut |x, g| target.log_density_and_gradient(x, g),
+                    state,
+                    rng,
+                    false,
+                )
+            }
+
+            fn warmup_step(
+                &mut self,
+                target: &mut T,
+                state: &mut Vec<f64>,
+                rng: &mut $crate::AnyRng<'_>,
+            ) -> Result<$crate::Step, $crate::Error> {
+                self.0.step(
+                    &mut |x, g| target.log_density_and_gradient(x, g),
+                    state,
+                    rng,
+                    true,
+                )
+            }
+
+            fn refresh(&mut self, target: &mut T, state: &Vec<f64>) -> Result<(), $crate::Error> {
+                self.0
+                    .refresh(&mut |x, g| target.log_density_and_gradient(x, g), state)
+            }
+
+            fn pool(
+                kernels: &mut [&mut Self],
+                warmup: $crate::Warmup,
+            ) -> Result<(), $crate::Error> {
+                Chain::pool(kernels.iter_mut().map(|kernel| &mut kernel.0), warmup)
+            }
+
+            fn statistic_names(&self) -> Vec<String> {
+                Chain::statistic_names()
+            }
+
+            fn statistics(&self, values: &mut [f64]) {
+                self.0.statistics(values);
+            }
+        }
+    };
+}
+
+pub(super) use hamiltonian_kernel;

@@ -1,0 +1,209 @@
+//! The mass matrix of a Hamiltonian kernel.
+
+use std::sync::Arc;
+
+use faer::linalg::solvers::DenseSolveCore;
+use faer::{Mat, Side};
+use ndarray::{Array2, AsArray, Ix2};
+
+use crate::Error;
+use crate::error::{check_count, check_size};
+
+/// The largest dimension of a dense mass matrix.
+pub const MAX_DENSE_DIMENSION: usize = 4096;
+
+/// The shape of a mass matrix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MassForm {
+    /// A scale for each coordinate. A step costs O(d).
+    Diagonal,
+    /// Those scales, corrected along k directions. A step costs O(kd).
+    LowRank,
+    /// Every correlation. A step costs O(d²).
+    Dense,
+}
+
+/// The covariance G of the momentum, also called the metric.
+///
+/// A kernel mixes best when G⁻¹ is near the covariance of the target. The default is the unit
+/// matrix, in any dimension.
+///
+/// ```
+/// use mc_mcmc::MassMatrix;
+///
+/// let mass = MassMatrix::from_covariance(&[[4.0, 1.0], [1.0, 1.0]])?;
+/// assert!((mass.covariance()[[0, 1]] - 1.0).abs() < 1e-12);
+/// # Ok::<(), mc_mcmc::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct MassMatrix {
+    /// D in G⁻¹ = D C Cᵀ D. It is empty for the unit matrix of any dimension.
+    pub(crate) scales: Arc<[f64]>,
+    pub(crate) correlation: Arc<Correlation>,
+}
+
+/// C Cᵀ in G⁻¹ = D C Cᵀ D.
+#[derive(Debug, Default)]
+pub(crate) enum Correlation {
+    #[default]
+    None,
+    /// These variances along orthonormal directions, one in each column, and 1 across them.
+    LowRank {
+        directions: Mat<f64>,
+        variances: Vec<f64>,
+    },
+    Dense {
+        lower: Mat<f64>,
+    },
+}
+
+impl MassMatrix {
+    pub(crate) fn new(scales: Vec<f64>, correlation: Correlation) -> Self {
+        Self {
+            scales: scales.into(),
+            correlation: Arc::new(correlation),
+        }
+    }
+
+    /// The diagonal G with these masses. A good mass is 1 over the coordinate's variance.
+    ///
+    /// # Errors
+    ///
+    /// If there are no masses, or one is not finite and positive.
+    pub fn diagonal(masses: &[f64]) -> Result<Self, Error> {
+        check_count("the number of masses", masses.len(), 1, usize::MAX)?;
+        let roots = square_roots("masses", masses.iter().copied())?;
+        let scales = roots.into_iter().map(f64::recip).collect();
+        Ok(Self::new(scales, Correlation::None))
+    }
+
+    /// The dense G with these rows.
+    ///
+    /// # Errors
+    ///
+    /// If the matrix is not square, symmetric and positive definite, or has more than
+    /// [`MAX_DENSE_DIMENSION`] rows.
+    pub fn dense<'a>(matrix: impl AsArray<'a, f64, Ix2>) -> Result<Self, Error> {
+        let (roots, unit) = standardise(matrix)?;
+        let factor = unit.llt(Side::Lower).map_err(|_| indefinite())?;
+        let correlation = Correlation::dense(&factor.inverse()).ok_or_else(indefinite)?;
+        let scales = roots.into_iter().map(f64::recip).collect();
+        Ok(Self::new(scales, correlation))
+    }
+
+    /// The dense G whose inverse is `covariance`.
+    ///
+    /// # Errors
+    ///
+    /// As [`dense`](Self::dense).
+    pub fn from_covariance<'a>(covariance: impl AsArray<'a, f64, Ix2>) -> Result<Self, Error> {
+        let (scales, unit) = standardise(covariance)?;
+        let correlation = Correlation::dense(&unit).ok_or_else(indefinite)?;
+        Ok(Self::new(scales, correlation))
+    }
+
+    /// Its shape. The unit matrix is diagonal.
+    pub fn form(&self) -> MassForm {
+        match *self.correlation {
+            Correlation::None => MassForm::Diagonal,
+            Correlation::LowRank { .. } => MassForm::LowRank,
+            Correlation::Dense { .. } => MassForm::Dense,
+        }
+    }
+
+    /// G⁻¹ in full, with d² entries whatever its form. It is empty for the default.
+    pub fn covariance(&self) -> Array2<f64> {
+        let (scales, dimension) = (&self.scales, self.scales.len());
+        let identity = Mat::<f64>::identity(dimension, dimension);
+        let inner = match &*self.correlation {
+            Correlation::None => identity,
+            Correlation::LowRank {
+                directions,
+                variances,
+            } => {
+                let excess = variances.iter().map(|variance| variance - 1.0);
+                identity + along(directions, &excess.collect::<Vec<_>>())
+            }
+            Correlation::Dense { lower } => lower * lower.transpose(),
+        };
+        Array2::from_shape_fn((dimension, dimension), |(i, j)| {
+            scales[i] * inner[(i, j)] * scales[j]
+        })
+    }
+
+    /// The same matrix, with a scale for each of `dimension` coordinates.
+    pub(crate) fn sized(&self, dimension: usize) -> Result<Self, Error> {
+        if self.scales.is_empty() {
+            return Ok(Self::new(vec![1.0; dimension], Correlation::None));
+        }
+        check_size(
+            "the dimension of the mass matrix",
+            self.scales.len(),
+            dimension,
+        )?;
+        Ok(self.clone())
+    }
+}
+
+impl Correlation {
+    /// The factor of `matrix`, if that is positive definite.
+    pub(crate) fn dense(matrix: &Mat<f64>) -> Option<Self> {
+        let lower = matrix.llt(Side::Lower).ok()?.L().to_owned();
+        Some(Self::Dense { lower })
+    }
+}
+
+/// Σ weight·uuᵀ over the columns u of `directions`.
+pub(crate) fn along(directions: &Mat<f64>, weights: &[f64]) -> Mat<f64> {
+    let weighted = Mat::from_fn(directions.nrows(), weights.len(), |i, j| {
+        directions[(i, j)] * weights[j]
+    });
+    weighted * directions.transpose()
+}
+
+fn indefinite() -> Error {
+    Error::Matrix {
+        name: "the mass matrix",
+        fault: "positive definite, but it has no Cholesky factor".into(),
+    }
+}
+
+fn square_roots(name: &'static str, values: impl Iterator<Item = f64>) -> Result<Vec<f64>, Error> {
+    let root = |(index, value): (usize, f64)| match value > 0.0 && value.is_finite() {
+        true => Ok(value.sqrt()),
+        false => Err(Error::Element {
+            name,
+            index,
+            rule: "finite and positive",
+            value,
+        }),
+    };
+    values.enumerate().map(root).collect()
+}
+
+/// The square roots of a symmetric matrix's diagonal, and the matrix scaled to a unit diagonal.
+fn standardise<'a>(matrix: impl AsArray<'a, f64, Ix2>) -> Result<(Vec<f64>, Mat<f64>), Error> {
+    const ASYMMETRY: f64 = 1e-8;
+    let matrix = matrix.into();
+    let rows = "the number of rows of the mass matrix";
+    let dimension = check_count(rows, matrix.nrows(), 1, MAX_DENSE_DIMENSION)?;
+    let columns = "the number of columns of the mass matrix";
+    check_size(columns, matrix.ncols(), dimension)?;
+    let roots = square_roots("the mass matrix's diagonal", matrix.diag().iter().copied())?;
+    let unit = Mat::from_fn(dimension, dimension, |i, j| {
+        matrix[[i, j]] / roots[i] / roots[j]
+    });
+    for ((i, j), value) in matrix.indexed_iter() {
+        if !value.is_finite() || (unit[(i, j)] - unit[(j, i)]).abs() > ASYMMETRY {
+            let mirrored = matrix[[j, i]];
+            return Err(Error::Matrix {
+                name: "the mass matrix",
+                fault: format!(
+                    "finite and symmetric, got {value:?} at ({i}, {j}) and {mirrored:?} at ({j}, {i})"
+                ),
+            });
+        }
+    }
+    Ok((roots, unit))
+}

@@ -1,0 +1,58 @@
+//! What a user may choose about a sampler that tunes itself.
+
+use super::MassForm;
+use crate::Error;
+use crate::error::check_count;
+
+/// The largest limit on the depth of a NUTS tree.
+pub const MAX_TREE_DEPTH: u32 = 30;
+
+/// The kernel that [`sample`](crate::sample) draws with. NUTS learns the mass matrix for all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// [`Nuts`](crate::Nuts).
+    #[default]
+    Nuts,
+    /// [`Hmc`](crate::Hmc), with a number of steps that is uniform up to the usual distance to a
+    /// U-turn.
+    Hmc,
+    /// [`Mala`](crate::Mala).
+    Mala,
+}
+
+/// `None` leaves the choice to warm-up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Options {
+    pub(crate) method: Method,
+    pub(crate) mass_form: Option<MassForm>,
+    /// Whether the user gave the mass matrix.
+    pub(crate) keeps_mass: bool,
+    pub(crate) target_acceptance: Option<f64>,
+    pub(crate) max_tree_depth: u32,
+}
+
+impl Options {
+    pub(crate) const fn new(method: Method) -> Self {
+        Self {
+            method,
+            mass_form: None,
+            keeps_mass: false,
+            target_acceptance: None,
+            max_tree_depth: 10,
+        }
+    }
+
+    pub(crate) fn checked(self) -> Result<Self, Error> {
+        let depth = self.max_tree_depth as usize;
+        check_count("max_tree_depth", depth, 1, MAX_TREE_DEPTH as usize)?;
+        match self.target_acceptance {
+            Some(value) if !(value > 0.0 && value < 1.0) => Err(Error::Parameter {
+                name: "target_acceptance",
+                rule: "above 0 and below 1",
+                value,
+            }),
+            _ => Ok(self),
+        }
+    }
+}
