@@ -57,7 +57,8 @@
 //! # Features
 //!
 //! `std` (default) detects the processor's vector instructions at run time. Without it the crate
-//! is `no_std` and needs no allocator.
+//! is `no_std` and needs no allocator. `serde` saves and restores a [`SimdRng`] at any point of
+//! its stream.
 
 #![no_std]
 

@@ -186,6 +186,43 @@ impl fmt::Debug for SimdRng {
     }
 }
 
+#[cfg(feature = "serde")]
+mod stored {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+    use super::{BUFFERED, SimdRng, State};
+
+    /// The state, the buffer in rows that serde takes, and the place of the next word in it.
+    type Stored = (State, [[u64; 32]; BUFFERED / 32], u8);
+
+    impl Serialize for SimdRng {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let stored: Stored = (
+                self.state,
+                bytemuck::cast(self.buffer.map(u64::from_le)),
+                self.next as u8,
+            );
+            stored.serialize(serializer)
+        }
+    }
+
+    impl<'de> Deserialize<'de> for SimdRng {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let (state, buffer, next) = Stored::deserialize(deserializer)?;
+            let is_stuck = |lane: usize| state.iter().all(|word| word[lane] == 0);
+            if usize::from(next) > BUFFERED || (0..state[0].len()).any(is_stuck) {
+                return Err(de::Error::custom("no generator can reach this state"));
+            }
+            let buffer = bytemuck::cast::<_, [u64; BUFFERED]>(buffer).map(u64::to_le);
+            Ok(Self {
+                state,
+                buffer,
+                next: next.into(),
+            })
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use rand::Rng;

@@ -1,72 +1,118 @@
 //! The options that every method shares, and starting a run from them.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::fmt::Display;
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::Duration;
 
 use mc_rng::Rng;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::Runner;
+use crate::monitor::Monitor;
+use crate::{Cancel, Error, Observer, Runner, lock};
 
 /// The most threads that a run may ask for.
 pub const MAX_THREADS: usize = 4096;
 
-/// Why a run could not start.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+/// How to run a method. A builder keeps one, and gets its setters from [`settings_methods!`] and
+/// [`long_run_methods!`].
+///
+/// [`settings_methods!`]: crate::settings_methods
+/// [`long_run_methods!`]: crate::long_run_methods
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub enum Error {
-    /// The thread count is 0 or above [`MAX_THREADS`].
-    #[error("threads must be from 1 to {MAX_THREADS}, got {threads}")]
-    ThreadCount {
-        /// The count asked for.
-        threads: usize,
-    },
-    /// The system refused to start the threads.
-    #[error("could not start {threads} threads: {reason}")]
-    Spawn {
-        /// The count asked for.
-        threads: usize,
-        /// What the system said.
-        reason: String,
-    },
-}
-
-/// How to run a method. A builder keeps one and gets its setters from [`settings_methods!`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
     /// The seed of every stream.
     pub seed: u64,
     /// The number of threads, or `None` for rayon's current pool.
     pub threads: Option<usize>,
+    /// Who is shown the progress.
+    pub observer: Option<Observer>,
+    /// The handle that stops the run.
+    pub cancel: Option<Cancel>,
+    /// How long the run may take.
+    pub time_limit: Option<Duration>,
+    /// Where the run is saved.
+    #[cfg(feature = "checkpoint")]
+    pub checkpoint: Option<crate::Checkpoint>,
+    /// The ranks that share the run.
+    #[cfg(feature = "mpi")]
+    pub cluster: Option<crate::Cluster>,
 }
 
 impl Settings {
+    /// The settings with this seed and thread count, and nothing else.
+    pub fn new(seed: u64, threads: Option<usize>) -> Self {
+        Self {
+            seed,
+            threads,
+            ..Self::default()
+        }
+    }
+
     /// Calls `method` with a runner that draws from the seed and works on threads.
     ///
     /// # Errors
     ///
-    /// If the thread count is refused.
-    pub fn run<T: Send>(
+    /// The method's error; or, in place of whatever it returns, an [`Error`] if the thread count
+    /// is refused, or a checkpoint or another rank fails.
+    pub fn run<T: Send, E: Send + Display + From<Error>>(
         &self,
-        method: impl FnOnce(&mut Runner<'_>) -> T + Send,
-    ) -> Result<T, Error> {
+        method: impl FnOnce(&mut Runner<'_>) -> Result<T, E> + Send,
+    ) -> Result<T, E> {
+        let monitor = Monitor::new(self);
         let threads = self.threads.unwrap_or_else(rayon::current_num_threads);
-        let start = || method(&mut Runner::seeded(self.seed, threads));
-        Ok(match self.threads {
-            _ if threads == 1 => start(),
-            Some(_) => pool(threads)?.install(start),
-            // Entering the pool once is cheaper than at each parallel step.
-            None => rayon::scope(|_| start()),
-        })
+        let start = || method(&mut Runner::seeded(self.seed, threads, &monitor));
+        let run = || {
+            monitor.watch(|| match self.threads {
+                _ if threads == 1 => start(),
+                Some(_) => pool(threads)?.install(start),
+                // Entering the pool once is cheaper than at each parallel step.
+                None => rayon::scope(|_| start()),
+            })
+        };
+        #[cfg(feature = "mpi")]
+        if let Some(link) = &monitor.link {
+            return link.run(&monitor, self.seed, run);
+        }
+        run()
     }
 
     /// Calls `method` with a runner that draws from `rng` and stays on this thread.
-    pub fn run_with<R: Rng + ?Sized, T>(
+    ///
+    /// # Errors
+    ///
+    /// The method's error, or an [`Error`] if there is a checkpoint or a cluster.
+    pub fn run_with<R: Rng + ?Sized, T, E: From<Error>>(
         &self,
         mut rng: &mut R,
-        method: impl FnOnce(&mut Runner<'_>) -> T,
-    ) -> T {
-        method(&mut Runner::borrowing(&mut rng))
+        method: impl FnOnce(&mut Runner<'_>) -> Result<T, E>,
+    ) -> Result<T, E> {
+        if let Some(option) = self.option_needing_a_seed() {
+            return Err(Error::NeedsSeed { option }.into());
+        }
+        let monitor = Monitor::new(self);
+        monitor.watch(|| method(&mut Runner::borrowing(&mut rng, &monitor)))
+    }
+
+    pub(crate) fn option_needing_a_seed(&self) -> Option<&'static str> {
+        #[cfg(feature = "checkpoint")]
+        if self.checkpoint.is_some() {
+            return Some("a checkpoint");
+        }
+        #[cfg(feature = "mpi")]
+        if self.cluster.is_some() {
+            return Some("a cluster");
+        }
+        None
+    }
+
+    pub(crate) fn rank(&self) -> usize {
+        #[cfg(feature = "mpi")]
+        if let Some(cluster) = &self.cluster {
+            return cluster.rank();
+        }
+        0
     }
 }
 
@@ -78,7 +124,7 @@ fn pool(threads: usize) -> Result<Arc<ThreadPool>, Error> {
     if !(1..=MAX_THREADS).contains(&threads) {
         return Err(Error::ThreadCount { threads });
     }
-    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut pools = lock(&POOLS);
     if let Some(pool) = pools.get(&threads) {
         return Ok(Arc::clone(pool));
     }
@@ -91,39 +137,4 @@ fn pool(threads: usize) -> Result<Arc<ThreadPool>, Error> {
         pools.clear();
     }
     Ok(Arc::clone(pools.entry(threads).or_insert(Arc::new(pool))))
-}
-
-/// Writes the setters of [`Settings`] inside a builder's `impl`, given the field that holds them.
-///
-/// ```
-/// #[derive(Default)]
-/// struct Method {
-///     settings: mc_run::Settings,
-/// }
-///
-/// impl Method {
-///     mc_run::settings_methods!(settings);
-/// }
-///
-/// assert_eq!(Method::default().seed(3).threads(2).settings.seed, 3);
-/// ```
-#[macro_export]
-macro_rules! settings_methods {
-    ($($field:ident).+) => {
-        /// Sets the seed, which is 0 by default. One seed gives the same bits on any number of
-        /// threads; independent runs need different seeds.
-        #[must_use]
-        pub fn seed(mut self, seed: u64) -> Self {
-            self.$($field).+.seed = seed;
-            self
-        }
-
-        /// Sets the number of threads, from 1 to 4,096. The default is every core, or the rayon
-        /// pool that the call is made from. With 1, the work stays on the calling thread.
-        #[must_use]
-        pub fn threads(mut self, threads: usize) -> Self {
-            self.$($field).+.threads = Some(threads);
-            self
-        }
-    };
 }

@@ -1,6 +1,8 @@
 //! Scratch space that workers reuse.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
+
+use crate::lock;
 
 /// A store of workspaces, which grows to one for each worker that is busy at the same time.
 #[derive(Debug)]
@@ -20,14 +22,10 @@ impl<W> Workspaces<W> {
 
     /// Lends `work` an idle workspace, or one from `make` if there is none.
     pub fn with<T>(&self, make: impl FnOnce() -> W, work: impl FnOnce(&mut W) -> T) -> T {
-        let idle = self.idle().pop();
+        let idle = lock(&self.0).pop();
         let mut workspace = idle.unwrap_or_else(|| Box::new(make()));
         let result = work(&mut workspace);
-        self.idle().push(workspace);
+        lock(&self.0).push(workspace);
         result
-    }
-
-    fn idle(&self) -> MutexGuard<'_, Vec<Box<W>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

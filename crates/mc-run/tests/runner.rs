@@ -5,7 +5,7 @@ use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mc_rng::prelude::*;
-use mc_run::{Merge, Runner, Settings, Tree, Workspaces};
+use mc_run::{Error, Merge, Runner, Settings, Tree, Workspaces};
 use quickcheck::{Gen, QuickCheck};
 
 /// A result whose merge is neither commutative nor associative, so it records the whole tree.
@@ -19,12 +19,9 @@ impl Merge for Shape {
 }
 
 fn on<T: Send>(threads: usize, method: impl FnOnce(&mut Runner<'_>) -> T + Send) -> T {
-    Settings {
-        seed: 5,
-        threads: Some(threads),
-    }
-    .run(method)
-    .unwrap()
+    Settings::new(5, Some(threads))
+        .run(|runner| Ok::<_, Error>(method(runner)))
+        .unwrap()
 }
 
 fn serial_tree(blocks: u64) -> Tree<Shape> {
@@ -98,9 +95,9 @@ fn a_panic_ends_the_run() {
 fn the_callers_generator_is_read_in_order() {
     let (mut rng, mut twin) = (Lcg::mmix(1), Lcg::mmix(1));
     let words = Settings::default().run_with(&mut rng, |runner| {
-        runner.map(5, |runner, _| runner.stage(0).rng(&[]).next_u64())
+        Ok::<_, Error>(runner.map(5, |runner, _| runner.stage(0).rng(&[]).next_u64()))
     });
-    assert_eq!(words, [(); 5].map(|()| twin.next_u64()));
+    assert_eq!(words.unwrap(), [(); 5].map(|()| twin.next_u64()));
     assert_eq!(rng, twin);
 }
 
@@ -118,11 +115,8 @@ fn stages_have_their_own_streams() {
 
 #[test]
 fn a_thread_count_of_zero_is_refused() {
-    let error = Settings {
-        seed: 0,
-        threads: Some(0),
-    }
-    .run(|_| ())
-    .unwrap_err();
+    let error = Settings::new(0, Some(0))
+        .run(|_| Ok::<_, Error>(()))
+        .unwrap_err();
     assert_eq!(error.to_string(), "threads must be from 1 to 4096, got 0");
 }
