@@ -4,6 +4,8 @@ use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 
+use mc_run::Stop;
+
 /// Your own error, on its way out of an integrand, a target or a simulation.
 ///
 /// `?` turns any error into a recoverable failure. An estimator stops at either kind unless it
@@ -58,6 +60,16 @@ impl Failure {
         &*self.cause
     }
 
+    /// Why the run was stopped, if this is no failure of your function but the point at which
+    /// it was not called.
+    pub fn stop(&self) -> Option<Stop> {
+        self.cause.downcast_ref().copied()
+    }
+
+    pub(crate) fn stopped(stop: Stop) -> Self {
+        Self::fatal(stop)
+    }
+
     /// The failure that stands for a NaN or an infinity where none may be.
     pub fn not_finite(value: f64) -> Self {
         Self::recoverable(format!("the value must be finite, got {value}"))
@@ -76,8 +88,30 @@ impl fmt::Display for Failure {
     }
 }
 
+/// Of the user's error, only the message is stored.
+#[cfg(feature = "checkpoint")]
+mod stored {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::{Failure, Stop};
+
+    impl Serialize for Failure {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            (self.to_string(), self.fatal, self.stop()).serialize(serializer)
+        }
+    }
+
+    impl<'de> Deserialize<'de> for Failure {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let (message, fatal, stop) = <(String, bool, Option<Stop>)>::deserialize(deserializer)?;
+            Ok(stop.map_or_else(|| Self { fatal, ..Self::recoverable(message) }, Self::stopped))
+        }
+    }
+}
+
 /// An evaluation that failed, with the input that repeats it.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub struct FailedEvaluation {
     /// Its place among the evaluations, from 0.
     pub index: u64,
@@ -85,6 +119,13 @@ pub struct FailedEvaluation {
     pub point: Vec<f64>,
     /// Why it failed.
     pub failure: Failure,
+}
+
+impl FailedEvaluation {
+    /// The evaluation that was not made because the run had stopped.
+    pub fn stopped(index: u64, stop: Stop) -> Self {
+        Self { index, point: Vec::new(), failure: Failure::stopped(stop) }
+    }
 }
 
 impl fmt::Display for FailedEvaluation {

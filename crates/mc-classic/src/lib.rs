@@ -56,12 +56,19 @@ with_std! {
     };
     pub use law::{Law, Proposal, Transform};
     pub use mc_run as run;
+    pub use mc_run::{Cancel, Progress};
     pub use ndarray;
     pub use points::{MAX_DIMENSION, Points, block_len};
     pub use target::{GradientTarget, Target};
 }
 
 pub use error::Error;
+#[cfg(feature = "checkpoint")]
+pub use mc_run::Checkpoint;
+#[cfg(feature = "mpi")]
+pub use mc_run::Cluster;
+#[cfg(feature = "progress-bar")]
+pub use mc_run::progress_bar;
 pub use mc_rng as rng;
 pub use mc_simd as simd;
 

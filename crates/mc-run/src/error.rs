@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::MAX_THREADS;
+use crate::{MAX_THREADS, Stop};
 
 /// A fault of the run itself, not of the method or the user's function.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,6 +22,9 @@ pub enum Error {
         /// What the system said.
         reason: String,
     },
+    /// The run was stopped before it had a result to return.
+    #[error("{0} before it had done enough for a result")]
+    Stopped(Stop),
     /// A checkpoint or a cluster was given to a run on the caller's generator.
     #[error(
         "{option} needs a run from a seed, since the caller's generator cannot be saved or shared"

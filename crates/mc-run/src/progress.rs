@@ -30,6 +30,7 @@ impl Cancel {
 /// Why a run is ending early.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub enum Stop {
     /// Its [`Cancel`] handle was used.
     #[error("the run was cancelled")]

@@ -45,16 +45,37 @@ const DRAWS_PER_SQUARED_SKEWNESS: f64 = 50.0;
 /// # Ok::<(), mc_classic::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub struct Accumulator {
     pub(super) moments: Moments,
     pub(super) outputs: Vec<Output>,
     /// Draws not yet in the moments, one after another.
     waiting: Vec<f64>,
     /// The first thing that was wrong with the input.
-    fault: Option<Error>,
+    fault: Option<Fault>,
+}
+
+/// Bad input, as plain data that can be stored with the rest.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
+enum Fault {
+    Length { expected: usize, value: usize },
+    Value { index: usize, value: f64 },
+    LogWeight { index: usize, value: f64 },
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Length { expected, value } => Self::Mismatch { name: "the number of values", expected, value },
+            Fault::Value { index, value } => Self::Element { name: "values", index, rule: "finite", value },
+            Fault::LogWeight { index, value } => Self::Element { name: "log_weights", index, rule: "below infinity", value },
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Output {
     /// This output is stored in units of 2^`exponent`; −∞ while every value has been 0.
     pub exponent: f64,
@@ -119,6 +140,13 @@ impl Accumulator {
         }
     }
 
+    /// Whether this one, which came from a file, is well formed and has the outputs of `other`.
+    pub fn fits(&self, other: &Self) -> bool {
+        self.outputs.len() == other.outputs.len()
+            && self.moments.fits(&other.moments)
+            && self.waiting.len().is_multiple_of(other.outputs.len())
+    }
+
     /// The number of draws so far.
     pub fn count(&self) -> u64 {
         self.moments.count + (self.waiting.len() / self.outputs.len()) as u64
@@ -160,9 +188,7 @@ impl Accumulator {
             .iter()
             .fold(true, |all, &log_weight| all & (log_weight < f64::INFINITY))
         {
-            return self.refuse("log_weights", "below infinity", log_weights, |log_weight| {
-                log_weight < f64::INFINITY
-            });
+            return self.refuse(log_weights, |log_weight| log_weight < f64::INFINITY, |index, value| Fault::LogWeight { index, value });
         }
         let mut weighted = values.to_vec();
         let rows = weighted.chunks_exact_mut(log_weights.len());
@@ -180,30 +206,17 @@ impl Accumulator {
     fn check_len(&mut self, value: usize, draws: usize) -> bool {
         let expected = draws * self.outputs.len();
         if value != expected {
-            self.fault.get_or_insert(Error::Mismatch {
-                name: "the number of values",
-                expected,
-                value,
-            });
+            self.fault.get_or_insert(Fault::Length { expected, value });
         }
         value == expected
     }
 
     fn refuse(
         &mut self,
-        name: &'static str,
-        rule: &'static str,
-        row: &[f64],
-        allowed: fn(f64) -> bool,
-    ) {
+        row: &[f64], allowed: fn(f64) -> bool, fault: fn(usize, f64) -> Fault) {
         if let Some(place) = row.iter().position(|&value| !allowed(value)) {
             let index = self.moments.count as usize + place;
-            self.fault.get_or_insert(Error::Element {
-                name,
-                index,
-                rule,
-                value: row[place],
-            });
+            self.fault.get_or_insert(fault(index, row[place]));
         }
     }
 
@@ -232,7 +245,7 @@ impl Accumulator {
         for output in 0..self.outputs.len() {
             let row = output * len..(output + 1) * len;
             let Some((mut least, mut most)) = finite_range(&block[row.clone()]) else {
-                return self.refuse("values", "finite", &block[row], f64::is_finite);
+                return self.refuse(&block[row], f64::is_finite, |index, value| Fault::Value { index, value });
             };
             if least != 0.0 || most != 0.0 {
                 let size = f64::from(libm::frexp(most.max(-least)).1) + unit(output);

@@ -6,6 +6,7 @@ use super::accumulator::MAX_CORRELATED;
 
 /// The mean of one output, and the sums of the squares and cubes of its deviations.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Central {
     pub mean: f64,
     pub squares: f64,
@@ -13,6 +14,7 @@ pub(super) struct Central {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Moments {
     pub count: u64,
     pub outputs: Vec<Central>,
@@ -38,6 +40,12 @@ impl Moments {
             outputs: vec![Central::default(); outputs],
             products: vec![0.0; pairs],
         }
+    }
+
+    pub fn fits(&self, other: &Self) -> bool {
+        // Far above any run, and far enough from overflow for sums of counts.
+        const MOST_DRAWS: u64 = 1 << 50;
+        (self.outputs.len(), self.products.len()) == (other.outputs.len(), other.products.len()) && self.count <= MOST_DRAWS
     }
 
     /// The moments of a block that holds each output in turn.

@@ -14,6 +14,7 @@ use crate::error::check_count;
 ///
 /// Correlations are kept for up to 128 outputs.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub struct Estimates {
     pub(super) estimates: Vec<Estimate>,
     pub(super) names: Vec<String>,

@@ -24,6 +24,7 @@ use crate::special::student_t_quantile;
 /// assert!(low < std::f64::consts::PI && std::f64::consts::PI < high);
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub struct Estimate {
     /// In units of 2^`exponent`, as is `error`.
     pub(super) value: f64,
@@ -37,6 +38,7 @@ pub struct Estimate {
 
 /// The law that an interval comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub(super) enum Spread {
     Normal,
     Student {
@@ -147,12 +149,14 @@ impl Estimate {
         (self.value - reach, self.value + reach)
     }
 
-    /// Whether the 95% interval reaches no further from the value than the larger of `absolute`
-    /// and `relative` × |value|.
-    pub(crate) fn is_within(&self, absolute: f64, relative: f64) -> bool {
+    /// How far the 95% interval reaches from the value, in units of the larger of `absolute` and
+    /// `relative` × |value|.
+    pub(crate) fn reach_over(&self, absolute: f64, relative: f64) -> f64 {
         let (low, high) = self.bounds(0.95);
-        let reach = (high - self.value).max(self.value - low);
-        reach <= times_power_of_two(absolute, -self.exponent).max(relative * self.value.abs())
+        match (high - self.value).max(self.value - low) {
+            0.0 => 0.0,
+            reach => reach / times_power_of_two(absolute, -self.exponent).max(relative * self.value.abs()),
+        }
     }
 
     /// How many times the user's function was called.

@@ -12,6 +12,7 @@ const RARITY: u64 = 16;
 
 /// All values seen that lie above a floor. The floor rises to keep them few.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Tail {
     floor: f64,
     values: Vec<f64>,
@@ -67,7 +68,7 @@ impl Tail {
     pub fn prune(&mut self, seen: u64) {
         if self.floor == f64::NEG_INFINITY && seen >= PILOT {
             self.keep(self.size.min((seen / RARITY) as usize));
-        } else if self.values.len() > 4 * self.size {
+        } else if self.values.len() > self.size.saturating_mul(4) {
             self.keep(self.size);
         }
     }

@@ -5,6 +5,7 @@ use std::fmt;
 /// A reason to distrust an estimate or its error bar. Its message says what to do.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub enum Warning {
     /// Every value was 0, so the interval is an upper bound.
     NoHits,

@@ -100,6 +100,9 @@ impl<'a> MonteCarlo<'a> {
 
 impl<Output> MonteCarlo<'_, Output> {
     mc_run::settings_methods!(settings);
+    mc_run::long_run_methods!(settings);
+    #[cfg(feature = "checkpoint")]
+    mc_run::checkpoint_methods!(settings);
 
     /// Sets how often the function is called: 65,536 times by default, and at most 10¹⁵. With a
     /// tolerance it is the budget, 10⁸ by default.
@@ -167,11 +170,11 @@ impl<Output> MonteCarlo<'_, Output> {
     ///
     /// If a bound, a size or an option is refused. If an evaluation fails or is not finite,
     /// [`Error::Evaluation`] gives its point and the estimates from the work before it.
+    /// [`Error::Run`] tells of a checkpoint or a rank that failed, or of a stop that came before
+    /// two draws, or before two whole replicates of strata.
     pub fn run(&self) -> Result<Output, Error> {
         let plan = self.plan()?;
-        self.settings
-            .run(|runner| plan.run(runner))?
-            .map(self.finish)
+        self.settings.run(|runner| plan.run(runner)).map(self.finish)
     }
 
     /// Runs on this thread with the random numbers of `rng`, ignoring the seed.

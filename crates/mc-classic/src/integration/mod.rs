@@ -1,10 +1,14 @@
 //! Integrals, expectations and means of simulations.
 
 mod builder;
+mod plain;
 mod plan;
 mod problem;
 mod region;
+mod replicated;
 mod riemann;
+#[cfg(feature = "checkpoint")]
+mod saving;
 mod simulator;
 
 use mc_rng::AnyRng;

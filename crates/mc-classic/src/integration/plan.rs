@@ -1,10 +1,9 @@
-//! How many draws to take, in which replicates, and when to stop.
-
-use std::f64::consts::SQRT_2;
+//! What every method of integration shares: checked options, the tolerance, and the result.
 
 use mc_run::{Runner, Workspaces};
 
 use super::problem::{Domain, Problem, Sampling};
+use super::replicated::REPLICATES;
 use crate::designs::{Design, MOST_BITS};
 use crate::error::check_count;
 use crate::estimate::MAX_CORRELATED;
@@ -16,10 +15,7 @@ const DEFAULT_EVALUATIONS: u64 = 1 << 16;
 const DEFAULT_BUDGET: u64 = 100_000_000;
 const MOST_EVALUATIONS: u64 = 1_000_000_000_000_000;
 /// The draws at which a tolerance is first checked.
-const FIRST_CHECK: u64 = 2048;
-/// The fewest replicates, before one more for each control.
-const REPLICATES: u64 = 16;
-
+pub(super) const FIRST_CHECK: u64 = 2048;
 /// A run that could go on stops only with this many draws for each unit of squared skewness. A
 /// sample that has missed the rare large values understates both its skewness and its error, so
 /// this is stricter than the rule for a warning.
@@ -38,22 +34,15 @@ pub(super) struct Options {
 
 /// A problem whose options have been checked.
 pub(super) struct Plan<'p, 'a> {
-    sampling: Sampling<'p, 'a>,
-    options: &'p Options,
-    blank: Accumulator,
+    pub sampling: Sampling<'p, 'a>,
+    pub options: &'p Options,
+    pub blank: Accumulator,
     /// The number of draws, or their budget.
-    draws: u64,
+    pub draws: u64,
     /// Absolute and relative.
-    tolerance: Option<(f64, f64)>,
+    pub tolerance: Option<(f64, f64)>,
     /// What turns a mean into an integral.
     volume: Estimate,
-}
-
-/// One independent randomisation of a point set, and its values so far.
-struct Replicate {
-    design: Design,
-    values: Accumulation,
-    complete: bool,
 }
 
 impl<'p, 'a> Plan<'p, 'a> {
@@ -164,17 +153,17 @@ impl<'p, 'a> Plan<'p, 'a> {
             matches!(warning, Warning::HeavyTail { .. } | Warning::Skewed { .. })
         };
         self.tolerance.is_some_and(|(absolute, relative)| {
-            estimate.is_within(slack * absolute, slack * relative)
+            estimate.reach_over(absolute, relative) <= slack
         }) && !estimate.warnings().iter().any(unreliable)
     }
 
-    fn is_met(&self, estimates: &Estimates, slack: f64) -> bool {
+    pub fn is_met(&self, estimates: &Estimates, slack: f64) -> bool {
         estimates
             .iter()
             .all(|estimate| self.is_met_by(estimate, slack))
     }
 
-    fn may_stop(&self, estimates: &Estimates, all: &Accumulator) -> bool {
+    pub fn may_stop(&self, estimates: &Estimates, all: &Accumulator) -> bool {
         let is_settled = |output| {
             let skewness = all.skewness(output);
             all.count() as f64 >= DRAWS_PER_SQUARED_SKEWNESS * skewness * skewness
@@ -182,159 +171,41 @@ impl<'p, 'a> Plan<'p, 'a> {
         self.is_met(estimates, 1.0) && (0..estimates.len()).all(is_settled)
     }
 
-    fn extend(
-        &self,
-        runner: &mut Runner<'_>,
-        design: &Design,
-        values: &mut Accumulation,
-        draws: u64,
-    ) -> Result<(), FailedEvaluation> {
-        values.extend(runner, draws, |runner, draws, accumulator| {
-            self.sampling.push(runner, design, draws, accumulator)
-        })
+    /// Takes `values` some way towards `draws` draws, the first of which is point `start` of the
+    /// design. Returns whether it got there.
+    pub fn advance(&self, runner: &mut Runner<'_>, design: &Design, start: u64, values: &mut Accumulation, draws: u64) -> Result<bool, FailedEvaluation> {
+        values.advance(runner, draws, |runner, draws, accumulator| self.sampling.push(runner, design, start, draws, accumulator))
     }
 
-    fn run_plain(&self, runner: &mut Runner<'_>) -> Result<Estimates, Error> {
-        let mut values = Accumulation::new(&self.blank, self.sampling.problem.block_len());
-        let mut draws = if self.tolerance.is_some() {
-            FIRST_CHECK
-        } else {
-            self.draws
-        };
-        loop {
-            let outcome = self.extend(
-                runner,
-                &Design::Independent,
-                &mut values,
-                draws.min(self.draws),
-            );
-            let all = values.total();
-            let estimates = self.estimates(&all, None, all.count());
-            if let Err(failed) = outcome {
-                return Err(stopped(failed, estimates));
+    /// Tells the observer that `done` of at most `most` draws gave these estimates.
+    pub fn report(&self, runner: &Runner<'_>, done: u64, most: u64, estimates: Option<&Estimates>) {
+        runner.report(|progress| {
+            let forecast = self.tolerance.zip(estimates).map(|((absolute, relative), estimates)| {
+                let excess = estimates.iter().map(|estimate| estimate.reach_over(absolute, relative)).fold(1.1, f64::max);
+                (done as f64 * excess * excess) as u64
+            });
+            let per_draw = self.sampling.evaluations_per_draw();
+            progress.done = done * per_draw;
+            progress.total = Some(forecast.unwrap_or(most).min(most).max(done) * per_draw);
+            if let Some([first, ..]) = estimates.map(|estimates| &estimates[..]) {
+                progress.estimate = Some((first.value(), first.standard_error()));
             }
-            let estimates = estimates?;
-            if draws >= self.draws || self.may_stop(&estimates, &all) {
-                return Ok(estimates);
-            }
-            draws = (draws + draws / 4).next_multiple_of(FIRST_CHECK);
-        }
-    }
-
-    /// To reach a tolerance the replicates grow. Sobol points go on from where they were; the
-    /// other sets are not nested, so they start afresh.
-    fn run_replicated(&self, runner: &mut Runner<'_>) -> Result<Estimates, Error> {
-        let fewest = REPLICATES + self.options.controls.len() as u64;
-        let bits_within = |draws: u64| (draws / fewest).max(1).ilog2().min(MOST_BITS);
-        let nested = self.options.method == Method::Sobol;
-        let mut bits = bits_within(if self.tolerance.is_some() {
-            self.draws.min(FIRST_CHECK)
-        } else {
-            self.draws
         });
-        let count = if self.tolerance.is_some() && self.draws > FIRST_CHECK {
-            fewest
-        } else {
-            self.draws >> bits
-        };
-        // No later size may cut a block of the first, or its points would be evaluated twice.
-        let block_len = match self.sampling.problem.block_len() {
-            len if nested && self.tolerance.is_some() => len.min(1 << bits),
-            len => len,
-        };
-
-        let (mut replicates, mut discarded, mut last) = (Vec::new(), 0, None);
-        loop {
-            let mut round = runner.stage(if nested { 0 } else { bits.into() });
-            if replicates.is_empty() {
-                let dimension = self.sampling.problem.uniform_dimension().unwrap_or(0);
-                let mut rng = round.rng(&[]);
-                for _ in 0..count {
-                    let design = Design::new(self.options.method, dimension, bits, &mut rng)?;
-                    replicates.push(Replicate {
-                        design,
-                        values: Accumulation::new(&self.blank, block_len),
-                        complete: false,
-                    });
-                }
-            }
-            let outcome = self.extend_replicates(&mut round, &mut replicates, 1 << bits, block_len);
-
-            let (mut all, mut means) = (self.blank.clone(), self.blank.clone());
-            for replicate in replicates.iter().take_while(|replicate| replicate.complete) {
-                let values = replicate.values.total();
-                means.push_mean_of(&values);
-                all.merge(values);
-            }
-            let spent = discarded + all.count();
-            let estimates = self.estimates(&all, Some(&means), spent);
-            if let Err(failed) = outcome {
-                return Err(stopped(failed, last.map_or(estimates, Ok)));
-            }
-            let estimates = estimates?;
-            if !nested {
-                discarded = spent;
-                replicates.clear();
-            }
-            bits += 1;
-            // An error from so few replicates is noisy, and stopping the first time that it looks
-            // small would pick out the low ones. So the size before must have foreseen it.
-            let foreseen =
-                last.is_some_and(|last| self.is_met(&last, SQRT_2)) || self.is_met(&estimates, 0.5);
-            if self.tolerance.is_none()
-                || (foreseen && self.may_stop(&estimates, &all))
-                || bits > MOST_BITS
-                || discarded + (count << bits) > self.draws
-            {
-                return Ok(estimates);
-            }
-            last = Some(estimates);
-        }
     }
 
-    fn extend_replicates(
-        &self,
-        runner: &mut Runner<'_>,
-        replicates: &mut [Replicate],
-        draws: u64,
-        block_len: usize,
-    ) -> Result<(), FailedEvaluation> {
-        let extend = |runner: &mut Runner<'_>, (number, replicate): (u64, &mut Replicate)| {
-            let outcome = self.extend(
-                &mut runner.stage(number),
-                &replicate.design,
-                &mut replicate.values,
-                draws,
-            );
-            replicate.complete = outcome.is_ok();
-            let before = number * draws * self.sampling.evaluations_per_draw();
-            outcome.map_err(|failed| FailedEvaluation {
-                index: before + failed.index,
-                ..failed
-            })
-        };
-        let fresh = !replicates[0].complete;
-        let (first, others) = replicates.split_at_mut(1);
-        others
-            .iter_mut()
-            .for_each(|replicate| replicate.complete = false);
-        extend(runner, (0, &mut first[0]))?;
-        if fresh {
-            // The first replicate shows the others which values are too ordinary to keep.
-            let values = Accumulation::new(&first[0].values.total(), block_len);
-            others
-                .iter_mut()
-                .for_each(|replicate| replicate.values = values.clone());
+    /// The result of a run that has made `draws` draws, and has finished or else `failed`.
+    pub fn conclude(&self, runner: &Runner<'_>, failed: Option<FailedEvaluation>, estimates: Result<Estimates, Error>, draws: u64) -> Result<Estimates, Error> {
+        self.report(runner, draws, if failed.is_some() { self.draws } else { draws }, estimates.as_ref().ok());
+        let Some(failed) = failed else { return estimates };
+        let partial = estimates.ok().map(|estimates| estimates.map(|_, estimate| estimate.with_warning(Warning::Partial)));
+        match failed.failure.stop() {
+            Some(stop) => partial.ok_or(mc_run::Error::Stopped(stop).into()),
+            None => Err(Error::Evaluation { failed: Box::new(failed), partial: partial.map(Box::new) }),
         }
-        let numbered = others
-            .iter_mut()
-            .enumerate()
-            .map(|(index, replicate)| (index as u64 + 1, replicate));
-        runner.try_for_each(numbered, extend)
     }
 
     /// The reported outputs, from `all` the values and, if there are any, their replicates' means.
-    fn estimates(
+    pub fn estimates(
         &self,
         all: &Accumulator,
         replicate_means: Option<&Accumulator>,
@@ -350,7 +221,7 @@ impl<'p, 'a> Plan<'p, 'a> {
         )?;
         let estimates = independent.means().map(|output, mean| {
             let estimate = all.checked(output, mean).times(&self.volume);
-            let estimate = estimate.with_evaluations(draws * self.sampling.evaluations_per_draw());
+            let estimate = estimate.with_evaluations(draws.max(all.count()) * self.sampling.evaluations_per_draw());
             if estimate.relative_error() == 0.0 {
                 estimate.with_warning(Warning::NoVariation)
             } else {
@@ -363,11 +234,16 @@ impl<'p, 'a> Plan<'p, 'a> {
     }
 }
 
-fn stopped(failed: FailedEvaluation, partial: Result<Estimates, Error>) -> Error {
-    let marked = partial
-        .map(|estimates| estimates.map(|_, estimate| estimate.with_warning(Warning::Partial)));
-    Error::Evaluation {
-        failed: Box::new(failed),
-        partial: marked.ok().map(Box::new),
+/// Without the feature there is nothing to resume, save or share.
+#[cfg(not(feature = "checkpoint"))]
+impl Plan<'_, '_> {
+    pub fn resume<S>(&self, _: &mut Runner<'_>, _: &[(&str, u64)], _: impl FnOnce(&S) -> Option<u64>) -> Result<Option<S>, Error> {
+        Ok(None)
+    }
+
+    pub fn save<S>(&self, _: &Runner<'_>, _: &S, _: bool) {}
+
+    pub fn is_shared(&self, _: &Runner<'_>) -> bool {
+        false
     }
 }

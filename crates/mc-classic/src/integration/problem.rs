@@ -8,6 +8,7 @@ use mc_simd::slice;
 use super::region::Region;
 use super::simulator::Simulator;
 use crate::designs::{BELOW_ONE, Design};
+use crate::evaluator::column;
 use crate::points::check_dimension;
 use crate::{Accumulator, Error, Evaluator, FailedEvaluation, Failure, Law, Points, block_len};
 
@@ -39,7 +40,11 @@ impl<'a> Problem<'a> {
         };
         check_dimension(expected)?;
         match evaluator.dimension() {
-            value if value == expected => Ok(Self::Points(domain, evaluator)),
+            value if value == expected => {
+                #[cfg(feature = "checkpoint")]
+                let evaluator = evaluator.recorded_as("integrand");
+                Ok(Self::Points(domain, evaluator))
+            }
             value => Err(Error::Mismatch {
                 name: "the integrand's dimension",
                 expected,
@@ -93,11 +98,13 @@ impl Sampling<'_, '_> {
         if self.antithetic { 2 } else { 1 }
     }
 
-    /// Pushes the values of `draws`, as far as the first that fails.
+    /// Pushes the values of `draws`, as far as the first that fails. Draw 0 is point `start` of
+    /// the design.
     pub fn push(
         &self,
         runner: &mut Runner<'_>,
         design: &Design,
+start: u64,
         draws: Range<u64>,
         accumulator: &mut Accumulator,
     ) -> Result<(), FailedEvaluation> {
@@ -114,7 +121,7 @@ impl Sampling<'_, '_> {
                 }
                 Problem::Points(domain, evaluator) => {
                     buffers.points.resize(len * evaluator.dimension(), 0.0);
-                    self.choose_points(runner, domain, design, draws.clone(), buffers);
+                    self.choose_points(runner, domain, design, start + draws.start..start + draws.end, buffers);
                     evaluate(runner, evaluator, buffers)
                 }
             };
@@ -205,14 +212,6 @@ pub(super) fn first_failure(
     if outcome.is_ok() && slice::sum(&buffers.values).is_finite() {
         return outcome;
     }
-    let at = |values: &[f64], index| {
-        values
-            .iter()
-            .skip(index)
-            .step_by(len)
-            .copied()
-            .collect::<Vec<f64>>()
-    };
     for index in 0..outcome
         .as_ref()
         .map_or_else(|failed| failed.index as usize, |()| len)
@@ -222,7 +221,7 @@ pub(super) fn first_failure(
             .step_by(len)
             .find(|value| !value.is_finite())
         {
-            let (point, failure) = (at(&buffers.points, index), Failure::not_finite(value));
+            let (point, failure) = (column(&buffers.points, index, len), Failure::not_finite(value));
             return Err(FailedEvaluation {
                 index: index as u64,
                 point,

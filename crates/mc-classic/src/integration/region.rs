@@ -6,7 +6,9 @@ use crate::points::check_dimension;
 use crate::{Error, Estimate};
 
 #[derive(Clone, Debug)]
-pub(super) struct Region(Vec<Side>);
+pub(super) struct Region {
+    pub bounds: Vec<(f64, f64)>,
+}
 
 #[derive(Clone, Copy, Debug)]
 enum Side {
@@ -23,62 +25,43 @@ enum Side {
     Line,
 }
 
+impl Side {
+    #[inline(always)]
+    fn new(&(low, high): &(f64, f64)) -> Self {
+        match (low.is_finite(), high.is_finite()) {
+            (true, true) => Self::Finite { low, width: high - low },
+            (true, false) => Self::HalfLine { end: low, direction: 1.0 },
+            (false, true) => Self::HalfLine { end: high, direction: -1.0 },
+            (false, false) => Self::Line,
+        }
+    }
+}
+
 impl Region {
     pub fn new(bounds: &[(f64, f64)]) -> Result<Self, Error> {
         check_dimension(bounds.len())?;
-        let side = |(index, &(low, high)): (usize, &(f64, f64))| {
-            let refuse = |rule, value| {
-                Err(Error::Element {
-                    name: "bounds",
-                    index,
-                    rule,
-                    value,
-                })
+        for (index, &(low, high)) in bounds.iter().enumerate() {
+            let (rule, value) = if low.is_nan() {
+                ("a range that starts at a number", low)
+            } else if high.is_nan() || high <= low {
+                ("a range that ends above its start", high)
+            } else if low.is_finite() && high.is_finite() && (high - low).is_infinite() {
+                ("a range whose width fits an f64, or an infinite one", high - low)
+            } else {
+                continue;
             };
-            if low.is_nan() {
-                return refuse("a range that starts at a number", low);
-            }
-            if high.is_nan() || high <= low {
-                return refuse("a range that ends above its start", high);
-            }
-            match (low.is_finite(), high.is_finite()) {
-                (true, true) if (high - low).is_finite() => Ok(Side::Finite {
-                    low,
-                    width: high - low,
-                }),
-                (true, true) => refuse(
-                    "a range whose width fits an f64, or an infinite one",
-                    high - low,
-                ),
-                (true, false) => Ok(Side::HalfLine {
-                    end: low,
-                    direction: 1.0,
-                }),
-                (false, true) => Ok(Side::HalfLine {
-                    end: high,
-                    direction: -1.0,
-                }),
-                (false, false) => Ok(Side::Line),
-            }
-        };
-        bounds
-            .iter()
-            .enumerate()
-            .map(side)
-            .collect::<Result<_, _>>()
-            .map(Self)
+            return Err(Error::Element { name: "bounds", index, rule, value });
+        }
+        Ok(Self { bounds: bounds.to_vec() })
     }
 
     pub fn dimension(&self) -> usize {
-        self.0.len()
+        self.bounds.len()
     }
 
     /// The widths of the finite sides.
     pub fn widths(&self) -> impl Iterator<Item = f64> {
-        self.0.iter().filter_map(|side| match side {
-            Side::Finite { width, .. } => Some(*width),
-            _ => None,
-        })
+        self.bounds.iter().map(|(low, high)| high - low).filter(|width| width.is_finite())
     }
 
     /// The product of the finite sides, as an exact estimate, since it may not fit an `f64`.
@@ -92,8 +75,8 @@ impl Region {
     pub fn place(&self, points: &mut [f64], slopes: &mut Vec<f64>) {
         slopes.clear();
         let len = points.len() / self.dimension();
-        dispatch!(_ => for (side, axis) in self.0.iter().zip(points.chunks_exact_mut(len)) {
-            match *side {
+        dispatch!(_ => for (bounds, axis) in self.bounds.iter().zip(points.chunks_exact_mut(len)) {
+            match Side::new(bounds) {
                 Side::Finite { low: 0.0, width: 1.0 } => {}
                 Side::Finite { low, width } => {
                     for u in axis {

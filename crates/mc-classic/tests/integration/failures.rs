@@ -90,18 +90,20 @@ fn failures_are_traced_to_their_points_and_can_be_passed() {
     let is_bad = |x: f64| x % 5.0 == 0.0 || x % 7.0 == 0.0;
     for threads in [1, 2] {
         let (settings, evaluator, mut values) = (
-            Settings {
-                seed: 0,
-                threads: Some(threads),
-            },
+            Settings::new(0, Some(threads)),
             Evaluator::new(Vague),
             [0.0; 100],
         );
-        let first =
-            settings.run(|runner| evaluator.evaluate(runner, Points::new(&x, 1), &mut values));
+        let first = settings.run(|runner| {
+            Ok::<_, Error>(evaluator.evaluate(runner, Points::new(&x, 1), &mut values))
+        });
         assert_eq!(first.unwrap().unwrap_err().index, 4);
         let all = settings.run(|runner| {
-            evaluator.evaluate_past_failures(runner, Points::new(&x, 1), &mut values)
+            Ok::<_, Error>(evaluator.evaluate_past_failures(
+                runner,
+                Points::new(&x, 1),
+                &mut values,
+            ))
         });
         assert!(
             all.unwrap()

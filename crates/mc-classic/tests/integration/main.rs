@@ -3,12 +3,15 @@
 #![allow(clippy::disallowed_methods)]
 
 mod accumulators;
+#[cfg(feature = "checkpoint")]
+mod checkpoints;
 mod coverage;
 mod designs;
 mod failures;
 mod methods;
 mod paths;
 mod reproducibility;
+mod stopping;
 mod textbook;
 
 use mc_classic::prelude::*;

@@ -1,22 +1,37 @@
 //! Evaluating an integrand on a block, over as many threads as are free.
 
+mod pace;
+#[cfg(feature = "checkpoint")]
+mod record;
+mod table;
+mod watched;
+
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use mc_run::{Runner, Workspaces};
 
+pub(crate) use self::pace::Pace;
+#[cfg(feature = "checkpoint")]
+pub(crate) use self::record::Record;
+use self::table::Outcome;
+pub(crate) use self::table::{column, copy_columns, fill_shared};
 use crate::{FailedEvaluation, Failure, Integrand, Points};
 
 /// An [`Integrand`] with its workers' scratch space, for those who write an estimator.
 ///
-/// It spreads one block over the runner's threads, so that a slow function uses every core, and
-/// traces a failure or a NaN to its point. Infinite values pass.
+/// It spreads one block over the runner's threads and ranks, so that a slow function uses every
+/// core, and traces a failure or a NaN to its point. Infinite values pass. It counts the run's
+/// progress, and when the run is stopped it fails with a [`Failure::stop`].
 pub struct Evaluator<'a> {
     dimension: usize,
     outputs: usize,
     names: Vec<String>,
     evaluate: Box<Evaluate<'a>>,
     scratch: Workspaces<Vec<f64>>,
+    pace: Pace,
+    #[cfg(feature = "checkpoint")]
+    record: Option<Record>,
 }
 
 type Evaluate<'a> = dyn Fn(Points<'_>, &mut [f64]) -> Result<(), Failure> + Sync + 'a;
@@ -39,6 +54,9 @@ impl<'a> Evaluator<'a> {
                 )
             }),
             scratch: Workspaces::new(),
+pace: Pace::new(),
+#[cfg(feature = "checkpoint")]
+record: None,
         }
     }
 
@@ -73,7 +91,7 @@ impl<'a> Evaluator<'a> {
         points: Points<'_>,
         values: &mut [f64],
     ) -> Result<(), FailedEvaluation> {
-        self.spread(runner, points, values, false).map(|_| ())
+        self.share(runner, points, values, false).map(|_| ())
     }
 
     /// Like [`evaluate`](Self::evaluate), but goes on past recoverable failures. It leaves NaN
@@ -92,37 +110,34 @@ impl<'a> Evaluator<'a> {
         points: Points<'_>,
         values: &mut [f64],
     ) -> Result<Vec<FailedEvaluation>, FailedEvaluation> {
-        self.spread(runner, points, values, true)
+        self.share(runner, points, values, true)
     }
 
-    fn spread(
-        &self,
-        runner: &mut Runner<'_>,
-        points: Points<'_>,
-        values: &mut [f64],
-        go_on: bool,
-    ) -> Result<Vec<FailedEvaluation>, FailedEvaluation> {
+    fn share(&self, runner: &mut Runner<'_>, points: Points<'_>, values: &mut [f64], go_on: bool) -> Outcome {
+        assert_eq!((points.dimension(), values.len()), (self.dimension, points.len() * self.outputs));
+        fill_shared(runner, (values, self.outputs), points.len(), |point| point, |runner, range, values| {
+            self.spread(runner, points.slice(range.clone()), range.start, values, go_on)
+        })
+    }
+
+    /// Evaluates `points`, which start at `offset` in their block, on the runner's threads.
+    fn spread(&self, runner: &mut Runner<'_>, points: Points<'_>, offset: usize, values: &mut [f64], go_on: bool) -> Outcome {
         let len = points.len();
-        assert_eq!(
-            (points.dimension(), values.len()),
-            (self.dimension, len * self.outputs)
-        );
         if runner.threads() == 1 || len <= 1 {
             let mut failed = Vec::new();
-            return self
-                .piece(points, 0, values, go_on.then_some(&mut failed))
-                .map(|()| failed);
+            return self.watched(runner, points, offset, values, go_on.then_some(&mut failed)).map(|()| failed);
         }
-        let piece_len = len.div_ceil(PIECES_PER_THREAD * runner.threads());
+        let (longest, is_watched) = (len.div_ceil(PIECES_PER_THREAD * runner.threads()), runner.is_watched());
+        // A stop keeps only the work before the first unfinished piece.
+        let piece_len = || if is_watched { longest.min(self.pace.len()) } else { longest };
         let shared = Mutex::new((values, Vec::new()));
-        runner.try_for_each((0..len).step_by(piece_len), |_, start| {
-            let piece = points.slice(start..len.min(start + piece_len));
+        let pieces = std::iter::successors(Some(0..piece_len()), |last| (last.end < len).then(|| last.end..len.min(last.end + piece_len())));
+        runner.try_for_each(pieces, |runner, range| {
             self.scratch.with(Vec::new, |scratch| {
-                scratch.resize(piece.len() * self.outputs, 0.0);
-                let mut failed = Vec::new();
-                let outcome = self.piece(piece, start, scratch, go_on.then_some(&mut failed));
-                let (values, all_failed) =
-                    &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+                scratch.resize(range.len() * self.outputs, 0.0);
+                let (mut failed, start) = (Vec::new(), range.start);
+                let outcome = self.watched(runner, points.slice(range), offset + start, scratch, go_on.then_some(&mut failed));
+                let (values, all_failed) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
                 copy_columns(scratch, values, start, self.outputs);
                 all_failed.append(&mut failed);
                 outcome
@@ -207,17 +222,6 @@ impl<'a> Evaluator<'a> {
             }
         }
         Ok(())
-    }
-}
-
-/// Copies a table of `rows` rows into a wider one, from its column `start` on.
-pub(crate) fn copy_columns(narrow: &[f64], wide: &mut [f64], start: usize, rows: usize) {
-    let (narrow_len, wide_len) = (narrow.len() / rows, wide.len() / rows);
-    for (from, to) in narrow
-        .chunks_exact(narrow_len)
-        .zip(wide.chunks_exact_mut(wide_len))
-    {
-        to[start..][..narrow_len].copy_from_slice(from);
     }
 }
 
