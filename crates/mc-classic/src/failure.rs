@@ -104,7 +104,13 @@ mod stored {
     impl<'de> Deserialize<'de> for Failure {
         fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
             let (message, fatal, stop) = <(String, bool, Option<Stop>)>::deserialize(deserializer)?;
-            Ok(stop.map_or_else(|| Self { fatal, ..Self::recoverable(message) }, Self::stopped))
+            Ok(stop.map_or_else(
+                || Self {
+                    fatal,
+                    ..Self::recoverable(message)
+                },
+                Self::stopped,
+            ))
         }
     }
 }
@@ -124,7 +130,11 @@ pub struct FailedEvaluation {
 impl FailedEvaluation {
     /// The evaluation that was not made because the run had stopped.
     pub fn stopped(index: u64, stop: Stop) -> Self {
-        Self { index, point: Vec::new(), failure: Failure::stopped(stop) }
+        Self {
+            index,
+            point: Vec::new(),
+            failure: Failure::stopped(stop),
+        }
     }
 }
 

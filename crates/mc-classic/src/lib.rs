@@ -63,13 +63,13 @@ with_std! {
 }
 
 pub use error::Error;
+pub use mc_rng as rng;
 #[cfg(feature = "checkpoint")]
 pub use mc_run::Checkpoint;
 #[cfg(feature = "mpi")]
 pub use mc_run::Cluster;
 #[cfg(feature = "progress-bar")]
 pub use mc_run::progress_bar;
-pub use mc_rng as rng;
 pub use mc_simd as simd;
 
 /// The generator, the distributions, the integrators, and the traits that their methods need.

@@ -33,7 +33,9 @@ impl Accumulation {
             block_len: block_len.max(1) as u64,
             blank: like.successor(),
             whole_blocks: Tree::new(),
-            rest: None, rest_len: 0 }
+            rest: None,
+            rest_len: 0,
+        }
     }
 
     /// Goes on until there are `draws` draws.
@@ -74,7 +76,11 @@ impl Accumulation {
         let (len, blocks) = (self.block_len, draws / self.block_len);
         (self.rest, self.rest_len) = (None, 0);
         if self.whole_blocks.blocks() == blocks {
-            fill(runner, blocks * len..draws, self.rest.insert(self.blank.clone()))?;
+            fill(
+                runner,
+                blocks * len..draws,
+                self.rest.insert(self.blank.clone()),
+            )?;
             self.rest_len = draws % len;
             return Ok(true);
         }
@@ -93,7 +99,8 @@ impl Accumulation {
         #[cfg(feature = "checkpoint")]
         let outcome = runner.reduce_shared(&mut self.whole_blocks, stage_end.min(blocks), block);
         #[cfg(not(feature = "checkpoint"))]
-        let outcome = runner.reduce_until_pause(&mut self.whole_blocks, stage_end.min(blocks), block);
+        let outcome =
+            runner.reduce_until_pause(&mut self.whole_blocks, stage_end.min(blocks), block);
         if let Err(failed) = outcome {
             self.rest = Some(failed.1);
             return Err(failed.0);
@@ -112,7 +119,12 @@ impl Accumulation {
     /// Whether this one, which came from a file, is well formed and has the outputs and blocks
     /// of `other`.
     pub fn fits(&self, other: &Self) -> bool {
-        let mut parts = self.whole_blocks.subtrees().iter().chain(&self.rest).chain([&self.blank]);
+        let mut parts = self
+            .whole_blocks
+            .subtrees()
+            .iter()
+            .chain(&self.rest)
+            .chain([&self.blank]);
         self.block_len == other.block_len
             && self.rest_len < self.block_len
             && self.whole_blocks.blocks() <= (1 << 50) / self.block_len

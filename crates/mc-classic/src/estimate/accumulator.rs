@@ -67,9 +67,23 @@ enum Fault {
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
-            Fault::Length { expected, value } => Self::Mismatch { name: "the number of values", expected, value },
-            Fault::Value { index, value } => Self::Element { name: "values", index, rule: "finite", value },
-            Fault::LogWeight { index, value } => Self::Element { name: "log_weights", index, rule: "below infinity", value },
+            Fault::Length { expected, value } => Self::Mismatch {
+                name: "the number of values",
+                expected,
+                value,
+            },
+            Fault::Value { index, value } => Self::Element {
+                name: "values",
+                index,
+                rule: "finite",
+                value,
+            },
+            Fault::LogWeight { index, value } => Self::Element {
+                name: "log_weights",
+                index,
+                rule: "below infinity",
+                value,
+            },
         }
     }
 }
@@ -188,7 +202,11 @@ impl Accumulator {
             .iter()
             .fold(true, |all, &log_weight| all & (log_weight < f64::INFINITY))
         {
-            return self.refuse(log_weights, |log_weight| log_weight < f64::INFINITY, |index, value| Fault::LogWeight { index, value });
+            return self.refuse(
+                log_weights,
+                |log_weight| log_weight < f64::INFINITY,
+                |index, value| Fault::LogWeight { index, value },
+            );
         }
         let mut weighted = values.to_vec();
         let rows = weighted.chunks_exact_mut(log_weights.len());
@@ -211,9 +229,7 @@ impl Accumulator {
         value == expected
     }
 
-    fn refuse(
-        &mut self,
-        row: &[f64], allowed: fn(f64) -> bool, fault: fn(usize, f64) -> Fault) {
+    fn refuse(&mut self, row: &[f64], allowed: fn(f64) -> bool, fault: fn(usize, f64) -> Fault) {
         if let Some(place) = row.iter().position(|&value| !allowed(value)) {
             let index = self.moments.count as usize + place;
             self.fault.get_or_insert(fault(index, row[place]));
@@ -245,7 +261,10 @@ impl Accumulator {
         for output in 0..self.outputs.len() {
             let row = output * len..(output + 1) * len;
             let Some((mut least, mut most)) = finite_range(&block[row.clone()]) else {
-                return self.refuse(&block[row], f64::is_finite, |index, value| Fault::Value { index, value });
+                return self.refuse(&block[row], f64::is_finite, |index, value| Fault::Value {
+                    index,
+                    value,
+                });
             };
             if least != 0.0 || most != 0.0 {
                 let size = f64::from(libm::frexp(most.max(-least)).1) + unit(output);

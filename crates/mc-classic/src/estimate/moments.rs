@@ -45,7 +45,8 @@ impl Moments {
     pub fn fits(&self, other: &Self) -> bool {
         // Far above any run, and far enough from overflow for sums of counts.
         const MOST_DRAWS: u64 = 1 << 50;
-        (self.outputs.len(), self.products.len()) == (other.outputs.len(), other.products.len()) && self.count <= MOST_DRAWS
+        (self.outputs.len(), self.products.len()) == (other.outputs.len(), other.products.len())
+            && self.count <= MOST_DRAWS
     }
 
     /// The moments of a block that holds each output in turn.

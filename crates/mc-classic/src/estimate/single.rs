@@ -155,7 +155,10 @@ impl Estimate {
         let (low, high) = self.bounds(0.95);
         match (high - self.value).max(self.value - low) {
             0.0 => 0.0,
-            reach => reach / times_power_of_two(absolute, -self.exponent).max(relative * self.value.abs()),
+            reach => {
+                reach
+                    / times_power_of_two(absolute, -self.exponent).max(relative * self.value.abs())
+            }
         }
     }
 

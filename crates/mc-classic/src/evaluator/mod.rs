@@ -54,9 +54,9 @@ impl<'a> Evaluator<'a> {
                 )
             }),
             scratch: Workspaces::new(),
-pace: Pace::new(),
-#[cfg(feature = "checkpoint")]
-record: None,
+            pace: Pace::new(),
+            #[cfg(feature = "checkpoint")]
+            record: None,
         }
     }
 
@@ -113,31 +113,79 @@ record: None,
         self.share(runner, points, values, true)
     }
 
-    fn share(&self, runner: &mut Runner<'_>, points: Points<'_>, values: &mut [f64], go_on: bool) -> Outcome {
-        assert_eq!((points.dimension(), values.len()), (self.dimension, points.len() * self.outputs));
-        fill_shared(runner, (values, self.outputs), points.len(), |point| point, |runner, range, values| {
-            self.spread(runner, points.slice(range.clone()), range.start, values, go_on)
-        })
+    fn share(
+        &self,
+        runner: &mut Runner<'_>,
+        points: Points<'_>,
+        values: &mut [f64],
+        go_on: bool,
+    ) -> Outcome {
+        assert_eq!(
+            (points.dimension(), values.len()),
+            (self.dimension, points.len() * self.outputs)
+        );
+        fill_shared(
+            runner,
+            (values, self.outputs),
+            points.len(),
+            |point| point,
+            |runner, range, values| {
+                self.spread(
+                    runner,
+                    points.slice(range.clone()),
+                    range.start,
+                    values,
+                    go_on,
+                )
+            },
+        )
     }
 
     /// Evaluates `points`, which start at `offset` in their block, on the runner's threads.
-    fn spread(&self, runner: &mut Runner<'_>, points: Points<'_>, offset: usize, values: &mut [f64], go_on: bool) -> Outcome {
+    fn spread(
+        &self,
+        runner: &mut Runner<'_>,
+        points: Points<'_>,
+        offset: usize,
+        values: &mut [f64],
+        go_on: bool,
+    ) -> Outcome {
         let len = points.len();
         if runner.threads() == 1 || len <= 1 {
             let mut failed = Vec::new();
-            return self.watched(runner, points, offset, values, go_on.then_some(&mut failed)).map(|()| failed);
+            return self
+                .watched(runner, points, offset, values, go_on.then_some(&mut failed))
+                .map(|()| failed);
         }
-        let (longest, is_watched) = (len.div_ceil(PIECES_PER_THREAD * runner.threads()), runner.is_watched());
+        let (longest, is_watched) = (
+            len.div_ceil(PIECES_PER_THREAD * runner.threads()),
+            runner.is_watched(),
+        );
         // A stop keeps only the work before the first unfinished piece.
-        let piece_len = || if is_watched { longest.min(self.pace.len()) } else { longest };
+        let piece_len = || {
+            if is_watched {
+                longest.min(self.pace.len())
+            } else {
+                longest
+            }
+        };
         let shared = Mutex::new((values, Vec::new()));
-        let pieces = std::iter::successors(Some(0..piece_len()), |last| (last.end < len).then(|| last.end..len.min(last.end + piece_len())));
+        let pieces = std::iter::successors(Some(0..piece_len()), |last| {
+            (last.end < len).then(|| last.end..len.min(last.end + piece_len()))
+        });
         runner.try_for_each(pieces, |runner, range| {
             self.scratch.with(Vec::new, |scratch| {
                 scratch.resize(range.len() * self.outputs, 0.0);
                 let (mut failed, start) = (Vec::new(), range.start);
-                let outcome = self.watched(runner, points.slice(range), offset + start, scratch, go_on.then_some(&mut failed));
-                let (values, all_failed) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+                let outcome = self.watched(
+                    runner,
+                    points.slice(range),
+                    offset + start,
+                    scratch,
+                    go_on.then_some(&mut failed),
+                );
+                let (values, all_failed) =
+                    &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
                 copy_columns(scratch, values, start, self.outputs);
                 all_failed.append(&mut failed);
                 outcome

@@ -22,7 +22,11 @@ pub(crate) struct Pace {
 
 impl Pace {
     pub fn new() -> Self {
-        Self { len: AtomicUsize::new(1), quickest: AtomicU64::new(u64::MAX), too_many: AtomicUsize::new(usize::MAX) }
+        Self {
+            len: AtomicUsize::new(1),
+            quickest: AtomicU64::new(u64::MAX),
+            too_many: AtomicUsize::new(usize::MAX),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -31,7 +35,12 @@ impl Pace {
 
     /// Makes a `call` of `count` evaluations. Returns its result, and the time of each evaluation
     /// or zero if they are too quick to time.
-    pub fn time<T>(&self, runner: &mut Runner<'_>, count: usize, call: impl FnOnce(&mut Runner<'_>) -> T) -> (T, Duration) {
+    pub fn time<T>(
+        &self,
+        runner: &mut Runner<'_>,
+        count: usize,
+        call: impl FnOnce(&mut Runner<'_>) -> T,
+    ) -> (T, Duration) {
         let len = self.len();
         if len / 16 >= count {
             // Reading the clock would show here, so only a great slowdown is noticed.
@@ -55,7 +64,8 @@ impl Pace {
         } else if 2 * count < self.too_many.load(Relaxed) {
             next = next.max(2 * count);
         }
-        self.len.store(next.clamp(1, len.saturating_mul(16)), Relaxed);
+        self.len
+            .store(next.clamp(1, len.saturating_mul(16)), Relaxed);
         (result, Duration::from_nanos(elapsed / count as u64))
     }
 }

@@ -23,7 +23,10 @@ pub(crate) struct Record {
 
 impl Record {
     pub fn new(name: &'static str) -> Self {
-        Self { name, is_probed: AtomicBool::new(false) }
+        Self {
+            name,
+            is_probed: AtomicBool::new(false),
+        }
     }
 
     /// Whether evaluations that take this long each are worth remembering.
@@ -37,18 +40,31 @@ impl Record {
     }
 
     /// Repeats the probes of a resumed run through `evaluate`.
-    pub fn check(&self, runner: &Runner<'_>, evaluate: impl Fn(&[f64]) -> Result<Vec<f64>, Failure>) -> Result<(), mc_run::Error> {
+    pub fn check(
+        &self,
+        runner: &Runner<'_>,
+        evaluate: impl Fn(&[f64]) -> Result<Vec<f64>, Failure>,
+    ) -> Result<(), mc_run::Error> {
         self.is_probed.store(false, Ordering::Relaxed);
-        runner.check_probes(self.name, |input| evaluate(input).map_err(|failure| failure.to_string()))
+        runner.check_probes(self.name, |input| {
+            evaluate(input).map_err(|failure| failure.to_string())
+        })
     }
 
     /// Offers `probes`, which took this long each and hold `size` numbers each.
-    pub fn offer(&self, runner: &Runner<'_>, each: Duration, size: usize, probes: impl Iterator<Item = Probe>) {
+    pub fn offer(
+        &self,
+        runner: &Runner<'_>,
+        each: Duration,
+        size: usize,
+        probes: impl Iterator<Item = Probe>,
+    ) {
         if !self.is_probed.load(Ordering::Relaxed) {
             let affordable = (PROBE_TIME.as_nanos() / each.as_nanos().max(1)) as usize;
             let most = affordable.min(PROBE_SIZE / size).clamp(2, 256);
             let sound = probes.filter(Self::is_sound);
-            self.is_probed.store(runner.add_probes(self.name, most, sound), Ordering::Relaxed);
+            self.is_probed
+                .store(runner.add_probes(self.name, most, sound), Ordering::Relaxed);
         }
     }
 }

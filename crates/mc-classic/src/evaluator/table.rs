@@ -13,7 +13,8 @@ pub(crate) type Outcome = Result<Vec<FailedEvaluation>, FailedEvaluation>;
 pub(crate) fn copy_columns(narrow: &[f64], wide: &mut [f64], start: usize, rows: usize) {
     let (narrow_len, wide_len) = (narrow.len() / rows, wide.len() / rows);
     for row in 0..rows {
-        wide[row * wide_len + start..][..narrow_len].copy_from_slice(&narrow[row * narrow_len..][..narrow_len]);
+        wide[row * wide_len + start..][..narrow_len]
+            .copy_from_slice(&narrow[row * narrow_len..][..narrow_len]);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use mc_rng::{AnyRng, Rng};
-use mc_run::Settings;
+use mc_run::{Runner, Settings};
 
 use super::plan::{Options, Plan};
 use super::problem::{Domain, Problem};
@@ -173,8 +173,11 @@ impl<Output> MonteCarlo<'_, Output> {
     /// [`Error::Run`] tells of a checkpoint or a rank that failed, or of a stop that came before
     /// two draws, or before two whole replicates of strata.
     pub fn run(&self) -> Result<Output, Error> {
-        let plan = self.plan()?;
-        self.settings.run(|runner| plan.run(runner)).map(self.finish)
+        // The options are checked within the run, so that other ranks hear of a refusal.
+        let (problem, options) = (&self.problem, &self.options);
+        self.settings
+            .run(|runner| execute(problem, options, runner))
+            .map(self.finish)
     }
 
     /// Runs on this thread with the random numbers of `rng`, ignoring the seed.
@@ -183,15 +186,18 @@ impl<Output> MonteCarlo<'_, Output> {
     ///
     /// As for [`run`](Self::run).
     pub fn run_with<R: Rng + ?Sized>(&self, rng: &mut R) -> Result<Output, Error> {
-        let plan = self.plan()?;
         self.settings
-            .run_with(rng, |runner| plan.run(runner))
+            .run_with(rng, |runner| execute(&self.problem, &self.options, runner))
             .map(self.finish)
     }
+}
 
-    fn plan(&self) -> Result<Plan<'_, '_>, Error> {
-        Plan::new(self.problem.as_ref().map_err(Error::clone)?, &self.options)
-    }
+fn execute(
+    problem: &Result<Problem<'_>, Error>,
+    options: &Options,
+    runner: &mut Runner<'_>,
+) -> Result<Estimates, Error> {
+    Plan::new(problem.as_ref().map_err(Error::clone)?, options)?.run(runner)
 }
 
 impl<Output> fmt::Debug for MonteCarlo<'_, Output> {

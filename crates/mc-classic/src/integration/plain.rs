@@ -17,11 +17,20 @@ impl Plan<'_, '_> {
     pub(super) fn run_plain(&self, runner: &mut Runner<'_>) -> Result<Estimates, Error> {
         let fresh = Accumulation::new(&self.blank, self.sampling.problem.block_len());
         let fits = |state: &State| state.values.fits(&fresh) && state.next_check >= FIRST_CHECK;
-        let resumed = self.resume(runner, &[], |state| fits(state).then(|| state.values.draws()))?;
-        let mut state = resumed.unwrap_or(State { values: fresh, next_check: FIRST_CHECK });
+        let resumed = self.resume(runner, &[], |state| {
+            fits(state).then(|| state.values.draws())
+        })?;
+        let mut state = resumed.unwrap_or(State {
+            values: fresh,
+            next_check: FIRST_CHECK,
+        });
         self.report(runner, state.values.draws(), self.draws, None);
         loop {
-            let draws = if self.tolerance.is_some() { state.next_check.min(self.draws) } else { self.draws };
+            let draws = if self.tolerance.is_some() {
+                state.next_check.min(self.draws)
+            } else {
+                self.draws
+            };
             let outcome = self.advance(runner, &Design::Independent, 0, &mut state.values, draws);
             let is_paused = matches!(outcome, Ok(false));
             if is_paused && !runner.pause_is_due() {

@@ -152,9 +152,9 @@ impl<'p, 'a> Plan<'p, 'a> {
         let unreliable = |warning: &Warning| {
             matches!(warning, Warning::HeavyTail { .. } | Warning::Skewed { .. })
         };
-        self.tolerance.is_some_and(|(absolute, relative)| {
-            estimate.reach_over(absolute, relative) <= slack
-        }) && !estimate.warnings().iter().any(unreliable)
+        self.tolerance
+            .is_some_and(|(absolute, relative)| estimate.reach_over(absolute, relative) <= slack)
+            && !estimate.warnings().iter().any(unreliable)
     }
 
     pub fn is_met(&self, estimates: &Estimates, slack: f64) -> bool {
@@ -173,17 +173,33 @@ impl<'p, 'a> Plan<'p, 'a> {
 
     /// Takes `values` some way towards `draws` draws, the first of which is point `start` of the
     /// design. Returns whether it got there.
-    pub fn advance(&self, runner: &mut Runner<'_>, design: &Design, start: u64, values: &mut Accumulation, draws: u64) -> Result<bool, FailedEvaluation> {
-        values.advance(runner, draws, |runner, draws, accumulator| self.sampling.push(runner, design, start, draws, accumulator))
+    pub fn advance(
+        &self,
+        runner: &mut Runner<'_>,
+        design: &Design,
+        start: u64,
+        values: &mut Accumulation,
+        draws: u64,
+    ) -> Result<bool, FailedEvaluation> {
+        values.advance(runner, draws, |runner, draws, accumulator| {
+            self.sampling
+                .push(runner, design, start, draws, accumulator)
+        })
     }
 
     /// Tells the observer that `done` of at most `most` draws gave these estimates.
     pub fn report(&self, runner: &Runner<'_>, done: u64, most: u64, estimates: Option<&Estimates>) {
         runner.report(|progress| {
-            let forecast = self.tolerance.zip(estimates).map(|((absolute, relative), estimates)| {
-                let excess = estimates.iter().map(|estimate| estimate.reach_over(absolute, relative)).fold(1.1, f64::max);
-                (done as f64 * excess * excess) as u64
-            });
+            let forecast =
+                self.tolerance
+                    .zip(estimates)
+                    .map(|((absolute, relative), estimates)| {
+                        let excess = estimates
+                            .iter()
+                            .map(|estimate| estimate.reach_over(absolute, relative))
+                            .fold(1.1, f64::max);
+                        (done as f64 * excess * excess) as u64
+                    });
             let per_draw = self.sampling.evaluations_per_draw();
             progress.done = done * per_draw;
             progress.total = Some(forecast.unwrap_or(most).min(most).max(done) * per_draw);
@@ -194,13 +210,31 @@ impl<'p, 'a> Plan<'p, 'a> {
     }
 
     /// The result of a run that has made `draws` draws, and has finished or else `failed`.
-    pub fn conclude(&self, runner: &Runner<'_>, failed: Option<FailedEvaluation>, estimates: Result<Estimates, Error>, draws: u64) -> Result<Estimates, Error> {
-        self.report(runner, draws, if failed.is_some() { self.draws } else { draws }, estimates.as_ref().ok());
-        let Some(failed) = failed else { return estimates };
-        let partial = estimates.ok().map(|estimates| estimates.map(|_, estimate| estimate.with_warning(Warning::Partial)));
+    pub fn conclude(
+        &self,
+        runner: &Runner<'_>,
+        failed: Option<FailedEvaluation>,
+        estimates: Result<Estimates, Error>,
+        draws: u64,
+    ) -> Result<Estimates, Error> {
+        self.report(
+            runner,
+            draws,
+            if failed.is_some() { self.draws } else { draws },
+            estimates.as_ref().ok(),
+        );
+        let Some(failed) = failed else {
+            return estimates;
+        };
+        let partial = estimates
+            .ok()
+            .map(|estimates| estimates.map(|_, estimate| estimate.with_warning(Warning::Partial)));
         match failed.failure.stop() {
             Some(stop) => partial.ok_or(mc_run::Error::Stopped(stop).into()),
-            None => Err(Error::Evaluation { failed: Box::new(failed), partial: partial.map(Box::new) }),
+            None => Err(Error::Evaluation {
+                failed: Box::new(failed),
+                partial: partial.map(Box::new),
+            }),
         }
     }
 
@@ -221,7 +255,8 @@ impl<'p, 'a> Plan<'p, 'a> {
         )?;
         let estimates = independent.means().map(|output, mean| {
             let estimate = all.checked(output, mean).times(&self.volume);
-            let estimate = estimate.with_evaluations(draws.max(all.count()) * self.sampling.evaluations_per_draw());
+            let estimate = estimate
+                .with_evaluations(draws.max(all.count()) * self.sampling.evaluations_per_draw());
             if estimate.relative_error() == 0.0 {
                 estimate.with_warning(Warning::NoVariation)
             } else {
@@ -237,7 +272,12 @@ impl<'p, 'a> Plan<'p, 'a> {
 /// Without the feature there is nothing to resume, save or share.
 #[cfg(not(feature = "checkpoint"))]
 impl Plan<'_, '_> {
-    pub fn resume<S>(&self, _: &mut Runner<'_>, _: &[(&str, u64)], _: impl FnOnce(&S) -> Option<u64>) -> Result<Option<S>, Error> {
+    pub fn resume<S>(
+        &self,
+        _: &mut Runner<'_>,
+        _: &[(&str, u64)],
+        _: impl FnOnce(&S) -> Option<u64>,
+    ) -> Result<Option<S>, Error> {
         Ok(None)
     }
 

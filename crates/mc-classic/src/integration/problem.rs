@@ -104,7 +104,7 @@ impl Sampling<'_, '_> {
         &self,
         runner: &mut Runner<'_>,
         design: &Design,
-start: u64,
+        start: u64,
         draws: Range<u64>,
         accumulator: &mut Accumulator,
     ) -> Result<(), FailedEvaluation> {
@@ -121,7 +121,13 @@ start: u64,
                 }
                 Problem::Points(domain, evaluator) => {
                     buffers.points.resize(len * evaluator.dimension(), 0.0);
-                    self.choose_points(runner, domain, design, start + draws.start..start + draws.end, buffers);
+                    self.choose_points(
+                        runner,
+                        domain,
+                        design,
+                        start + draws.start..start + draws.end,
+                        buffers,
+                    );
                     evaluate(runner, evaluator, buffers)
                 }
             };
@@ -221,7 +227,10 @@ pub(super) fn first_failure(
             .step_by(len)
             .find(|value| !value.is_finite())
         {
-            let (point, failure) = (column(&buffers.points, index, len), Failure::not_finite(value));
+            let (point, failure) = (
+                column(&buffers.points, index, len),
+                Failure::not_finite(value),
+            );
             return Err(FailedEvaluation {
                 index: index as u64,
                 point,

@@ -29,9 +29,18 @@ impl Side {
     #[inline(always)]
     fn new(&(low, high): &(f64, f64)) -> Self {
         match (low.is_finite(), high.is_finite()) {
-            (true, true) => Self::Finite { low, width: high - low },
-            (true, false) => Self::HalfLine { end: low, direction: 1.0 },
-            (false, true) => Self::HalfLine { end: high, direction: -1.0 },
+            (true, true) => Self::Finite {
+                low,
+                width: high - low,
+            },
+            (true, false) => Self::HalfLine {
+                end: low,
+                direction: 1.0,
+            },
+            (false, true) => Self::HalfLine {
+                end: high,
+                direction: -1.0,
+            },
             (false, false) => Self::Line,
         }
     }
@@ -46,13 +55,23 @@ impl Region {
             } else if high.is_nan() || high <= low {
                 ("a range that ends above its start", high)
             } else if low.is_finite() && high.is_finite() && (high - low).is_infinite() {
-                ("a range whose width fits an f64, or an infinite one", high - low)
+                (
+                    "a range whose width fits an f64, or an infinite one",
+                    high - low,
+                )
             } else {
                 continue;
             };
-            return Err(Error::Element { name: "bounds", index, rule, value });
+            return Err(Error::Element {
+                name: "bounds",
+                index,
+                rule,
+                value,
+            });
         }
-        Ok(Self { bounds: bounds.to_vec() })
+        Ok(Self {
+            bounds: bounds.to_vec(),
+        })
     }
 
     pub fn dimension(&self) -> usize {
@@ -61,7 +80,10 @@ impl Region {
 
     /// The widths of the finite sides.
     pub fn widths(&self) -> impl Iterator<Item = f64> {
-        self.bounds.iter().map(|(low, high)| high - low).filter(|width| width.is_finite())
+        self.bounds
+            .iter()
+            .map(|(low, high)| high - low)
+            .filter(|width| width.is_finite())
     }
 
     /// The product of the finite sides, as an exact estimate, since it may not fit an `f64`.

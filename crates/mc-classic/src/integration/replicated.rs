@@ -42,11 +42,21 @@ struct Rounds<'r, 'p, 'a> {
 impl Plan<'_, '_> {
     pub(super) fn run_replicated(&self, runner: &mut Runner<'_>) -> Result<Estimates, Error> {
         let is_nested = self.options.method == Method::Sobol;
-        let fewest = self.options.controls.len() as u64 + REPLICATES * if self.tolerance.is_some() { 2 } else { 1 };
+        let fewest = self.options.controls.len() as u64
+            + REPLICATES * if self.tolerance.is_some() { 2 } else { 1 };
         let bits_within = |draws: u64| (draws / fewest).max(1).ilog2();
         let (replicates, bits) = match bits_within(self.draws) {
-            _ if self.tolerance.is_some() && self.draws > FIRST_CHECK => (fewest, bits_within(FIRST_CHECK)),
-            bits => (self.draws >> bits, if is_nested { bits.min(FIRST_SOBOL_BITS) } else { bits }),
+            _ if self.tolerance.is_some() && self.draws > FIRST_CHECK => {
+                (fewest, bits_within(FIRST_CHECK))
+            }
+            bits => (
+                self.draws >> bits,
+                if is_nested {
+                    bits.min(FIRST_SOBOL_BITS)
+                } else {
+                    bits
+                },
+            ),
         };
         let fresh = Accumulation::new(&self.blank, self.sampling.problem.block_len());
         let fits = |state: &State| {
@@ -56,10 +66,26 @@ impl Plan<'_, '_> {
                 && state.earlier.iter().all(|values| values.fits(&self.blank))
                 && state.current.iter().all(|values| values.fits(&fresh))
         };
-        let sizes = [("the number of replicates", replicates), ("the first size of a replicate", 1 << bits)];
-        let resumed = self.resume(runner, &sizes, |state| fits(state).then(|| state.discarded.saturating_add(replicates << state.bits)))?;
-        let state = resumed.unwrap_or(State { bits, discarded: 0, earlier: Vec::new(), current: vec![fresh] });
-        Rounds { plan: self, replicates, is_nested, state }.run(runner)
+        let sizes = [
+            ("the number of replicates", replicates),
+            ("the first size of a replicate", 1 << bits),
+        ];
+        let resumed = self.resume(runner, &sizes, |state| {
+            fits(state).then(|| state.discarded.saturating_add(replicates << state.bits))
+        })?;
+        let state = resumed.unwrap_or(State {
+            bits,
+            discarded: 0,
+            earlier: Vec::new(),
+            current: vec![fresh],
+        });
+        Rounds {
+            plan: self,
+            replicates,
+            is_nested,
+            state,
+        }
+        .run(runner)
     }
 }
 
@@ -84,9 +110,12 @@ impl Rounds<'_, '_, '_> {
 
             let finished = self.finished();
             let discarded = if self.is_nested { 0 } else { self.spent() };
-            let is_last = bits == MOST_BITS || discarded + (self.replicates << (bits + 1)) > plan.draws;
+            let is_last =
+                bits == MOST_BITS || discarded + (self.replicates << (bits + 1)) > plan.draws;
             let needs_estimates = is_last || plan.tolerance.is_some() || runner.is_watched();
-            let summary = needs_estimates.then(|| self.estimates(&finished)).transpose()?;
+            let summary = needs_estimates
+                .then(|| self.estimates(&finished))
+                .transpose()?;
             if let Some((estimates, all)) = summary {
                 if is_last || (plan.may_stop(&estimates, &all) && self.was_foreseen(&estimates)) {
                     plan.save(runner, &self.state, true);
@@ -94,8 +123,16 @@ impl Rounds<'_, '_, '_> {
                 }
                 self.report(runner, Some(&estimates));
             }
-            let current = vec![Accumulation::new(&plan.blank, plan.sampling.problem.block_len())];
-            self.state = State { bits: bits + 1, discarded, earlier: finished, current };
+            let current = vec![Accumulation::new(
+                &plan.blank,
+                plan.sampling.problem.block_len(),
+            )];
+            self.state = State {
+                bits: bits + 1,
+                discarded,
+                earlier: finished,
+                current,
+            };
             plan.save(runner, &self.state, false);
         }
     }
@@ -103,13 +140,20 @@ impl Rounds<'_, '_, '_> {
     /// An error from a few replicates is noisy, and stopping the first time that it looks small
     /// would pick out the low ones. So it must be small by far, or follow from the last round's.
     fn was_foreseen(&self, estimates: &Estimates) -> bool {
-        self.plan.is_met(estimates, 0.5) || self.estimates(&self.state.earlier).is_ok_and(|(last, _)| self.plan.is_met(&last, SQRT_2))
+        self.plan.is_met(estimates, 0.5)
+            || self
+                .estimates(&self.state.earlier)
+                .is_ok_and(|(last, _)| self.plan.is_met(&last, SQRT_2))
     }
 
     /// The number of this round's first point in a replicate, and how many it adds.
     fn span(&self) -> (u64, u64) {
         let end = 1 << self.state.bits;
-        let start = if self.is_nested && !self.state.earlier.is_empty() { end / 2 } else { 0 };
+        let start = if self.is_nested && !self.state.earlier.is_empty() {
+            end / 2
+        } else {
+            0
+        };
         (start, end - start)
     }
 
@@ -120,17 +164,31 @@ impl Rounds<'_, '_, '_> {
 
     fn report(&self, runner: &Runner<'_>, estimates: Option<&Estimates>) {
         let size = 1 << (self.plan.draws / self.replicates).ilog2();
-        self.plan.report(runner, self.spent(), self.replicates * size, estimates);
+        self.plan
+            .report(runner, self.spent(), self.replicates * size, estimates);
     }
 
-    fn finish_round(&mut self, runner: &mut Runner<'_>, designs: &[Design]) -> Result<(), FailedEvaluation> {
+    fn finish_round(
+        &mut self,
+        runner: &mut Runner<'_>,
+        designs: &[Design],
+    ) -> Result<(), FailedEvaluation> {
         let (plan, (start, len)) = (self.plan, self.span());
         let block_len = plan.sampling.problem.block_len();
         let before = self.state.discarded + self.replicates * start;
         let advance = |runner: &mut Runner<'_>, number: usize, values: &mut Accumulation| {
             let before = (before + number as u64 * len) * plan.sampling.evaluations_per_draw();
-            let outcome = plan.advance(&mut runner.stage(number as u64), &designs[number], start, values, len);
-            outcome.map_err(|failed| FailedEvaluation { index: before + failed.index, ..failed })
+            let outcome = plan.advance(
+                &mut runner.stage(number as u64),
+                &designs[number],
+                start,
+                values,
+                len,
+            );
+            outcome.map_err(|failed| FailedEvaluation {
+                index: before + failed.index,
+                ..failed
+            })
         };
         // Only the leading runner can pause or use other ranks, so it takes the replicates in turn.
         let in_turn = plan.is_shared(runner) || len >= LONG_REPLICATE * block_len as u64;
@@ -147,16 +205,23 @@ impl Rounds<'_, '_, '_> {
                 self.state.current.resize(designs.len(), others);
             }
         }
-        runner.try_for_each(self.state.current.iter_mut().enumerate(), |runner, (number, values)| {
-            while !advance(runner, number, values)? {}
-            Ok(())
-        })
+        runner.try_for_each(
+            self.state.current.iter_mut().enumerate(),
+            |runner, (number, values)| {
+                while !advance(runner, number, values)? {}
+                Ok(())
+            },
+        )
     }
 
     /// All the draws of each replicate, up to the first that has not finished this round.
     fn finished(&self) -> Vec<Accumulator> {
         let (start, len) = self.span();
-        let finished = self.state.current.iter().take_while(|values| values.draws() == len);
+        let finished = self
+            .state
+            .current
+            .iter()
+            .take_while(|values| values.draws() == len);
         let whole = finished.enumerate().map(|(number, values)| {
             let mut values = values.total();
             if start > 0 {
@@ -180,12 +245,20 @@ impl Rounds<'_, '_, '_> {
     /// The best that can be said in the middle of a round.
     fn partial_estimates(&self) -> Result<Estimates, Error> {
         let finished = self.finished();
-        let best = if 2 * finished.len() >= self.state.earlier.len() { &finished } else { &self.state.earlier };
-        self.estimates(best).map(|(estimates, _)| estimates).or_else(|error| match self.plan.options.method {
-            // Some of the strata are no sample of the whole.
-            Method::Stratified => Err(error),
-            // Taking evenly spread points as independent overstates their error.
-            _ => self.plan.estimates(&self.state.current[0].total(), None, self.spent()),
-        })
+        let best = if 2 * finished.len() >= self.state.earlier.len() {
+            &finished
+        } else {
+            &self.state.earlier
+        };
+        self.estimates(best)
+            .map(|(estimates, _)| estimates)
+            .or_else(|error| match self.plan.options.method {
+                // Some of the strata are no sample of the whole.
+                Method::Stratified => Err(error),
+                // Taking evenly spread points as independent overstates their error.
+                _ => self
+                    .plan
+                    .estimates(&self.state.current[0].total(), None, self.spent()),
+            })
     }
 }

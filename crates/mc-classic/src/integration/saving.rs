@@ -25,17 +25,35 @@ impl Plan<'_, '_> {
             Problem::Points(_, evaluator) => evaluator.check_probes(runner)?,
             Problem::Simulation(simulator) => simulator.check_probes(runner)?,
         }
-        let Some((tolerance, state)) = saved else { return Ok(None) };
-        let changed = |name: &str, saved: String, now: String| CheckpointFault::ChangedSetting { name: name.into(), saved, now };
+        let Some((tolerance, state)) = saved else {
+            return Ok(None);
+        };
+        let changed = |name: &str, saved: String, now: String| CheckpointFault::ChangedSetting {
+            name: name.into(),
+            saved,
+            now,
+        };
         let fault = match (draws_needed(&state), tolerance.zip(self.tolerance)) {
-            (None, _) => CheckpointFault::Contents { reason: "its sizes do not suit the problem".into() },
+            (None, _) => CheckpointFault::Contents {
+                reason: "its sizes do not suit the problem".into(),
+            },
             (Some(draws), _) if draws > self.draws => {
-                let evaluations = |draws: u64| draws.saturating_mul(self.sampling.evaluations_per_draw()).to_string();
-                changed("evaluations, which may only grow,", evaluations(draws), evaluations(self.draws))
+                let evaluations = |draws: u64| {
+                    draws
+                        .saturating_mul(self.sampling.evaluations_per_draw())
+                        .to_string()
+                };
+                changed(
+                    "evaluations, which may only grow,",
+                    evaluations(draws),
+                    evaluations(self.draws),
+                )
             }
-            (_, Some((saved, now))) if now.0 > saved.0 || now.1 > saved.1 => {
-                changed("the (absolute, relative) tolerance, which may only shrink,", format!("{saved:?}"), format!("{now:?}"))
-            }
+            (_, Some((saved, now))) if now.0 > saved.0 || now.1 > saved.1 => changed(
+                "the (absolute, relative) tolerance, which may only shrink,",
+                format!("{saved:?}"),
+                format!("{now:?}"),
+            ),
             _ => return Ok(Some(state)),
         };
         Err(runner.refuse_checkpoint(fault).into())
@@ -49,7 +67,7 @@ impl Plan<'_, '_> {
             Method::Stratified => "stratified sampling",
         });
         let identity = match self.sampling.problem {
-            Problem::Points(Domain::Region(region), _) => identity.with("the bounds", &region.bounds),
+            Problem::Points(Domain::Region(region), _) => identity.with("the box", &region.bounds),
             Problem::Points(Domain::Law(law), _) => {
                 let mut points = vec![0.0; 16 * law.dimension()];
                 law.sample_points(&mut SimdRng::stream(0, &[]).into(), &mut points);
@@ -60,9 +78,11 @@ impl Plan<'_, '_> {
         let identity = identity
             .with("the number of outputs", self.sampling.problem.outputs())
             .with("antithetic", self.options.antithetic)
-            .with("controls", &self.options.controls)
+            .with("the list of controls", &self.options.controls)
             .with("whether there is a tolerance", self.tolerance.is_some());
-        sizes.iter().fold(identity, |identity, (name, size)| identity.with(name, size))
+        sizes
+            .iter()
+            .fold(identity, |identity, (name, size)| identity.with(name, size))
     }
 
     /// Saves `state` if that is due, or if the run `is_ending`.

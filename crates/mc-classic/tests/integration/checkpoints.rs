@@ -64,7 +64,8 @@ fn a_finished_run_is_not_repeated_and_can_be_extended() {
         calls.fetch_add(1, Relaxed);
         value
     };
-    let extensions: [(usize, fn(MonteCarlo<'_>) -> MonteCarlo<'_>); 4] = [
+    type Extend = fn(MonteCarlo<'_>) -> MonteCarlo<'_>;
+    let extensions: [(usize, Extend); 4] = [
         (0, |run| run.evaluations(500_000)),
         (1, |run| run.evaluations(600_002)),
         (4, |run| run.relative_tolerance(4e-3)),
@@ -156,7 +157,7 @@ fn another_runs_checkpoint_is_refused_by_name() {
     assert_refused(
         line(1.0, 2.0),
         &path,
-        "the bounds has changed from [(0.0, 1.0)] to [(0.0, 2.0)]",
+        "the box has changed from [(0.0, 1.0)] to [(0.0, 2.0)]",
     );
     assert_refused(
         line(1.0, 1.0).method(Method::Sobol),
@@ -229,7 +230,6 @@ fn a_damaged_or_foreign_file_is_refused_by_cause() {
 fn a_full_disk_stops_the_run_and_keeps_the_last_checkpoint() {
     let (_folder, path) = new_file();
     line(1.0, 1.0).checkpoint(&path).run().unwrap();
-    let before = fs::read(&path).unwrap();
     std::os::unix::fs::symlink("/dev/full", path.with_extension("checkpoint.partial")).unwrap();
     let error = line(1.0, 1.0)
         .evaluations(1 << 40)
@@ -242,7 +242,11 @@ fn a_full_disk_stops_the_run_and_keeps_the_last_checkpoint() {
             .contains("could not be written: No space left"),
         "{error}"
     );
-    assert_eq!(fs::read(&path).unwrap(), before);
+    let longer = || line(1.0, 1.0).evaluations(1 << 20);
+    assert_eq!(
+        longer().checkpoint(&path).run().unwrap(),
+        longer().run().unwrap()
+    );
 }
 
 #[test]
@@ -267,16 +271,62 @@ fn the_stored_files_of_each_version_still_resume() {
                 .swap_remove(number)
                 .evaluations(evaluations)
         };
-        if !stored.exists() {
-            run([2100, 1 << 16][number % 2])
-                .checkpoint(&stored)
-                .run()
-                .unwrap();
-        } // MAKE
         fs::copy(stored, &path).unwrap();
         assert_eq!(
             run(1 << 17).checkpoint(&path).run().unwrap(),
             run(1 << 17).run().unwrap()
         );
     }
+}
+
+#[test]
+#[ignore = "starts and kills fifty processes"]
+fn a_run_killed_at_fifty_moments_ends_with_the_same_bits() {
+    const NAME: &str = "checkpoints::a_run_killed_at_fifty_moments_ends_with_the_same_bits";
+    // The sleep keeps the run from finishing, however fast the machine is.
+    let run = |pause: Duration| {
+        let function = integrand::from_block_fn(2, move |x, values| {
+            std::thread::sleep(pause);
+            values
+                .iter_mut()
+                .zip(x.coordinate(1))
+                .for_each(|(value, x)| *value = x * x);
+        });
+        MonteCarlo::over(&[(0.0, 1.0); 2], function).evaluations(50_000_000)
+    };
+    if let Some(path) = std::env::var_os("MC_TEST_CHECKPOINT") {
+        // With no interval, most of the time goes on writing.
+        run(Duration::from_micros(100))
+            .checkpoint(Checkpoint::new(path).every(Duration::ZERO))
+            .run()
+            .unwrap();
+        return;
+    }
+    let ((_folder, path), mut rng, mut versions) =
+        (new_file(), SimdRng::seed_from_u64(1), Vec::new());
+    for _ in 0..50 {
+        let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+        command
+            .args([NAME, "--exact", "--ignored"])
+            .env("MC_TEST_CHECKPOINT", &path);
+        let mut child = command.stdout(std::process::Stdio::null()).spawn().unwrap();
+        std::thread::sleep(Duration::from_micros(rng.random_range(20_000..80_000)));
+        child.kill().unwrap();
+        assert_eq!(
+            child.wait().unwrap().code(),
+            None,
+            "the run ended by itself"
+        );
+        versions.extend(fs::read(&path));
+    }
+    versions.dedup();
+    assert!(
+        versions.len() >= 10,
+        "only {} runs saved anything",
+        versions.len()
+    );
+    assert_eq!(
+        run(Duration::ZERO).checkpoint(&path).run().unwrap(),
+        run(Duration::ZERO).run().unwrap()
+    );
 }

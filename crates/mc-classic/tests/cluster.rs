@@ -1,0 +1,182 @@
+//! Integrals under `mpiexec`. Each test starts this program again as its own ranks.
+
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use mc_classic::prelude::*;
+use mc_classic::{Cancel, Cluster};
+
+/// Runs `rank` in each of several processes for each of `counts`, and fails if any fails.
+fn on_ranks(counts: &[usize], rank: impl Fn(Cluster)) {
+    if std::env::var_os("MC_TEST_FOLDER").is_some() {
+        return rank(Cluster::new().unwrap());
+    }
+    for count in counts {
+        let folder = tempfile::tempdir().unwrap();
+        let output = Command::new("mpiexec")
+            .args(["-n", &count.to_string()])
+            .arg(std::env::current_exe().unwrap())
+            .args([
+                std::thread::current().name().unwrap(),
+                "--exact",
+                "--nocapture",
+            ])
+            .env("MC_TEST_FOLDER", folder.path())
+            .env("MPIEXEC_TIMEOUT", "120")
+            .stdin(Stdio::null())
+            .output()
+            .unwrap();
+        let text =
+            String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.success() && text.matches("1 passed").count() == *count,
+            "{text}"
+        );
+        println!("{text}");
+    }
+}
+
+fn line<'a>(function: impl Fn(f64) -> f64 + Sync + 'a) -> MonteCarlo<'a> {
+    integrate(&[(0.0, 1.0); 2], move |x| function(x[0] / (0.1 + x[1]))).evaluations(1_000_001)
+}
+
+#[test]
+fn every_rank_gets_the_bits_of_a_run_without_mpi() {
+    let runs = || {
+        [
+            line(|x| x),
+            line(|x| x).relative_tolerance(5e-3),
+            line(|x| x).method(Method::Sobol).evaluations(1 << 18),
+            line(|x| x).method(Method::LatinHypercube).evaluations(5000),
+            simulate(|rng| rng.random()).evaluations(200_001),
+        ]
+    };
+    on_ranks(&[1, 2, 3], |cluster| {
+        for (shared, alone) in runs().into_iter().zip(runs()) {
+            assert_eq!(
+                shared
+                    .cluster(&cluster)
+                    .threads(1 + cluster.rank())
+                    .run()
+                    .unwrap(),
+                alone.run().unwrap()
+            );
+        }
+    });
+}
+
+#[test]
+fn the_work_is_divided_and_the_traffic_grows_as_its_logarithm() {
+    on_ranks(&[2], |cluster| {
+        for evaluations in [16, 1_000_000] {
+            let calls = AtomicU64::new(0);
+            let counted = line(|x| {
+                calls.fetch_add(1, Relaxed);
+                x
+            });
+            counted
+                .evaluations(evaluations)
+                .cluster(&cluster)
+                .threads(1)
+                .run()
+                .unwrap();
+            assert!(calls.into_inner().abs_diff(evaluations / 2) <= evaluations / 10);
+        }
+        let traffic = [20, 24, 28].map(|bits| {
+            let before = cluster.bytes_received();
+            line(|x| x)
+                .evaluations(1 << bits)
+                .cluster(&cluster)
+                .threads(1)
+                .run()
+                .unwrap();
+            cluster.bytes_received() - before
+        });
+        println!("bytes received for 2^20, 2^24 and 2^28 draws: {traffic:?}");
+        assert!(traffic[2] - traffic[1] < 2 * (traffic[1] - traffic[0]));
+    });
+}
+
+#[test]
+fn a_fault_on_one_rank_ends_all_with_its_message() {
+    on_ranks(&[3], |cluster| {
+        let is_faulty = cluster.rank() == 1;
+        let message = |run: MonteCarlo<'_>| run.cluster(&cluster).run().unwrap_err().to_string();
+        // In a block that the ranks share, and in one that is this rank's alone.
+        for after in [0, 50_000] {
+            let calls = AtomicU64::new(0);
+            let function = integrand::try_from_fn(1, |x| match calls.fetch_add(1, Relaxed) {
+                count if is_faulty && count >= after => Err(Failure::fatal("no licence here")),
+                _ => Ok(x[0]),
+            });
+            assert!(
+                message(MonteCarlo::over(&[(0.0, 1.0)], function).evaluations(1 << 40))
+                    .ends_with("no licence here")
+            );
+        }
+        assert!(
+            message(line(|x| x).seed(u64::from(is_faulty)))
+                .starts_with("rank 1 failed: its seed is 1")
+        );
+        assert!(
+            message(line(|x| x).evaluations(if is_faulty { 0 } else { 100 }))
+                .contains("evaluations must be")
+        );
+        let panicking = || message(line(|x| if is_faulty { panic!("out of luck") } else { x }));
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(panicking)) {
+            Ok(message) => assert_eq!(message, "rank 1 failed: it panicked: out of luck"),
+            Err(_) => assert!(is_faulty),
+        }
+        if !is_faulty {
+            assert!(message(line(|x| x)).starts_with("rank 1 failed: it left the program"));
+        }
+    });
+}
+
+#[test]
+fn a_stop_on_one_rank_is_agreed_and_resumes_to_the_same_bits() {
+    on_ranks(&[2], |cluster| {
+        let path = std::path::Path::new(&std::env::var_os("MC_TEST_FOLDER").unwrap()).join("run");
+        let (cancel, calls) = (Cancel::new(), AtomicU64::new(0));
+        let stopping = line(|x| {
+            if calls.fetch_add(1, Relaxed) == 100_000 && cluster.rank() == 1 {
+                cancel.cancel();
+            }
+            x
+        });
+        let partial = stopping
+            .cancel_with(&cancel)
+            .cluster(&cluster)
+            .checkpoint(&path)
+            .run()
+            .unwrap();
+        assert_eq!(partial.warnings(), [Warning::Partial]);
+        assert_eq!(
+            partial.value(),
+            line(|x| x)
+                .evaluations(partial.evaluations())
+                .run()
+                .unwrap()
+                .value()
+        );
+        assert_eq!(
+            line(|x| x)
+                .cluster(&cluster)
+                .checkpoint(&path)
+                .run()
+                .unwrap(),
+            line(|x| x).run().unwrap()
+        );
+
+        let changed = line(|x| 2.0 * x)
+            .cluster(&cluster)
+            .checkpoint(&path)
+            .run()
+            .unwrap_err();
+        assert!(
+            changed
+                .to_string()
+                .contains("the integrand or its data have changed")
+        );
+    });
+}
