@@ -17,7 +17,7 @@
 //! }
 //!
 //! let total = |threads| {
-//!     Settings::new(1, Some(threads)).run(|runner| {
+//!     Settings::new(1, Some(threads)).try_run(|runner| {
 //!         let mut tree = Tree::new();
 //!         let done = runner.reduce(&mut tree, 1000, |runner, block| {
 //!             Ok::<_, mc_run::Error>(Sum(runner.rng(&[block]).random()))

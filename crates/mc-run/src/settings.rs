@@ -20,7 +20,6 @@ pub const MAX_THREADS: usize = 4096;
 /// [`settings_methods!`]: crate::settings_methods
 /// [`long_run_methods!`]: crate::long_run_methods
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Settings {
     /// The seed of every stream.
     pub seed: u64,
@@ -50,13 +49,25 @@ impl Settings {
         }
     }
 
+    /// Like [`try_run`](Self::try_run), for a method that cannot fail.
+    ///
+    /// # Errors
+    ///
+    /// If the thread count is refused, or a checkpoint or another rank fails.
+    pub fn run<T: Send>(
+        &self,
+        method: impl FnOnce(&mut Runner<'_>) -> T + Send,
+    ) -> Result<T, Error> {
+        self.try_run(|runner| Ok(method(runner)))
+    }
+
     /// Calls `method` with a runner that draws from the seed and works on threads.
     ///
     /// # Errors
     ///
     /// The method's error; or, in place of whatever it returns, an [`Error`] if the thread count
     /// is refused, or a checkpoint or another rank fails.
-    pub fn run<T: Send, E: Send + Display + From<Error>>(
+    pub fn try_run<T: Send, E: Send + Display + From<Error>>(
         &self,
         method: impl FnOnce(&mut Runner<'_>) -> Result<T, E> + Send,
     ) -> Result<T, E> {

@@ -19,9 +19,7 @@ impl Merge for Shape {
 }
 
 fn on<T: Send>(threads: usize, method: impl FnOnce(&mut Runner<'_>) -> T + Send) -> T {
-    Settings::new(5, Some(threads))
-        .run(|runner| Ok::<_, Error>(method(runner)))
-        .unwrap()
+    Settings::new(5, Some(threads)).run(method).unwrap()
 }
 
 fn serial_tree(blocks: u64) -> Tree<Shape> {
@@ -115,8 +113,6 @@ fn stages_have_their_own_streams() {
 
 #[test]
 fn a_thread_count_of_zero_is_refused() {
-    let error = Settings::new(0, Some(0))
-        .run(|_| Ok::<_, Error>(()))
-        .unwrap_err();
+    let error = Settings::new(0, Some(0)).run(|_| ()).unwrap_err();
     assert_eq!(error.to_string(), "threads must be from 1 to 4096, got 0");
 }

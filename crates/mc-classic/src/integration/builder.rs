@@ -176,7 +176,7 @@ impl<Output> MonteCarlo<'_, Output> {
         // The options are checked within the run, so that other ranks hear of a refusal.
         let (problem, options) = (&self.problem, &self.options);
         self.settings
-            .run(|runner| execute(problem, options, runner))
+            .try_run(|runner| execute(problem, options, runner))
             .map(self.finish)
     }
 

@@ -104,7 +104,7 @@ impl Riemann<'_> {
     ///
     /// If a bound or the number of cells is refused, or a value is not finite.
     pub fn run(&self) -> Result<RiemannSum, Error> {
-        self.settings.run(|runner| self.sum(runner))
+        self.settings.try_run(|runner| self.sum(runner))
     }
 
     /// Runs on this thread with the random numbers of `rng`, ignoring the seed.

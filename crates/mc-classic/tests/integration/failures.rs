@@ -94,16 +94,11 @@ fn failures_are_traced_to_their_points_and_can_be_passed() {
             Evaluator::new(Vague),
             [0.0; 100],
         );
-        let first = settings.run(|runner| {
-            Ok::<_, Error>(evaluator.evaluate(runner, Points::new(&x, 1), &mut values))
-        });
+        let first =
+            settings.run(|runner| evaluator.evaluate(runner, Points::new(&x, 1), &mut values));
         assert_eq!(first.unwrap().unwrap_err().index, 4);
         let all = settings.run(|runner| {
-            Ok::<_, Error>(evaluator.evaluate_past_failures(
-                runner,
-                Points::new(&x, 1),
-                &mut values,
-            ))
+            evaluator.evaluate_past_failures(runner, Points::new(&x, 1), &mut values)
         });
         assert!(
             all.unwrap()
