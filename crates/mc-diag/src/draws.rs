@@ -248,13 +248,22 @@ impl Draws {
     ///
     /// If there is no such chain.
     pub fn chain(&self, chain: usize) -> Result<ArrayView2<'_, f64>, Error> {
+        Ok(self
+            .all_columns(chain)?
+            .slice_move(s![.., self.variables()]))
+    }
+
+    /// The statistics and then the variables of one chain.
+    pub(crate) fn all_columns(&self, chain: usize) -> Result<ArrayView2<'_, f64>, Error> {
         if chain >= self.chain_count() {
             return Err(Error::UnknownChain {
                 chain,
                 chains: self.chain_count(),
             });
         }
-        Ok(self.pooled().slice_move(s![self.range_of(chain), ..]))
+        Ok(self
+            .view(0..self.names.len())
+            .slice_move(s![self.range_of(chain), ..]))
     }
 
     /// The variables, indexed by chain, draw and variable.

@@ -1,6 +1,9 @@
 //! The crate's error type.
 
+use std::path::PathBuf;
+
 use crate::Undefined;
+use crate::stan_csv::Problem;
 
 /// What can go wrong in building, querying, reading or writing draws.
 #[derive(Debug, thiserror::Error)]
@@ -90,6 +93,33 @@ pub enum Error {
     NegativeVariance {
         /// The ratio of the two variances.
         factor: f64,
+    },
+    /// No files were given to read.
+    #[error("a file for at least one chain is needed, got none")]
+    NoFiles,
+    /// A file could not be read.
+    #[error("cannot read {}: {source}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// A file could not be written, or exists already.
+    #[error("cannot write {}: {source}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: std::io::Error,
+    },
+    /// A file is not Stan CSV.
+    #[error("{}: {problem}", path.display())]
+    Csv {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it, and where.
+        problem: Problem,
     },
     /// The threads asked for could not be used.
     #[error(transparent)]

@@ -4,6 +4,7 @@ use std::borrow::{Borrow, Cow};
 use std::fmt;
 use std::sync::OnceLock;
 
+use mc_classic::special::beta_quantile;
 use mc_classic::{Accumulator, Estimate};
 use ndarray::{ArrayView1, ArrayView2};
 
@@ -252,6 +253,21 @@ impl<'a> Trace<'a> {
         let sd_of_squares = (squares.squares() / self.count()).sqrt() * squares.unit;
         let ess = self.split(squares.values).ess();
         Ok(sd_of_squares / (4.0 * squares.mean * ess).sqrt() * deviations.unit)
+    }
+
+    /// The Monte Carlo standard error of a quantile: half the distance between the sorted draws
+    /// that lie one standard error of its probability to either side.
+    ///
+    /// # Errors
+    ///
+    /// As for [`ess_quantile`](Self::ess_quantile).
+    pub fn mcse_quantile(&self, probability: f64) -> Result<f64, Undefined> {
+        let (ess, sorted) = (self.ess_quantile(probability)?, self.sorted()?);
+        let (a, b) = (ess * probability + 1.0, ess * (1.0 - probability) + 1.0);
+        // Φ(−1) and Φ(1), to the digits that ArviZ uses.
+        let [low, high] =
+            [0.1586553, 0.8413447].map(|p| beta_quantile(p, a, b) * self.count() - 1.0);
+        Ok(0.5 * sorted.at(high.ceil()) - 0.5 * sorted.at(low.floor()))
     }
 
     /// The mean with its standard error and confidence interval. It warns if the effective sample

@@ -39,7 +39,8 @@ pub enum Warning {
         /// The variables in which it is the first chain to be stuck.
         variables: Vec<String>,
     },
-    /// R-hat is above 1.01.
+    /// R-hat is above 1.01. Chance alone puts a few of many variables just past that, so one in
+    /// every hundred may reach 1.02 without this warning.
     HighRhat {
         /// The variables, worst first.
         variables: Vec<String>,

@@ -10,6 +10,10 @@ use crate::{Draws, Undefined, Warning, bfmi};
 /// The threshold of CmdStan's `diagnose` tool.
 const LEAST_BFMI: f64 = 0.3;
 
+// Among many variables that mix well, a few pass the limit on R-hat slightly by chance.
+const ROWS_PER_CHANCE_RHAT: usize = 100;
+const LARGEST_CHANCE_RHAT: f64 = 1.02;
+
 /// Every warning: causes first, then their symptoms.
 pub(super) fn warnings(draws: &Draws, rows: &[Row]) -> Vec<Warning> {
     let lengths = draws.chain_lengths();
@@ -134,7 +138,9 @@ fn worst_first(rows: &[Row], fault: impl Fn(&Row) -> Option<f64>) -> Option<(Vec
 fn high_rhat(rows: &[Row]) -> Option<Warning> {
     let too_high = |row: &Row| row.rhat.ok().filter(|&rhat| rhat > LARGEST_RHAT);
     let (variables, largest) = worst_first(rows, too_high)?;
-    Some(Warning::HighRhat { variables, largest })
+    let by_chance =
+        largest <= LARGEST_CHANCE_RHAT && variables.len() <= rows.len() / ROWS_PER_CHANCE_RHAT;
+    (!by_chance).then_some(Warning::HighRhat { variables, largest })
 }
 
 fn low_ess(rows: &[Row], wanted: f64) -> Option<Warning> {

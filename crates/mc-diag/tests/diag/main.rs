@@ -7,6 +7,7 @@ mod draws;
 mod hard_cases;
 mod properties;
 mod reference;
+mod stan_csv;
 mod summary;
 
 use mc_diag::Draws;

@@ -60,6 +60,7 @@ fn every_statistic_matches_arviz() {
             for (key, got) in [
                 ("quantile", trace.quantile(probability)),
                 ("ess_quantile", trace.ess_quantile(probability)),
+                ("mcse_quantile", trace.mcse_quantile(probability)),
             ] {
                 check(key, got, &case[key][index]);
             }

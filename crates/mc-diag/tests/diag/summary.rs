@@ -178,3 +178,25 @@ fn the_bits_depend_on_neither_threads_nor_instructions() {
         ]
     );
 }
+
+#[test]
+fn a_slightly_high_rhat_is_excused_only_as_one_of_a_hundred() {
+    let warns = |shift: f64, shifted: usize, variables: usize| {
+        let names: Vec<String> = (0..variables).map(|index| format!("x[{index}]")).collect();
+        let mut columns: Vec<_> = names
+            .iter()
+            .map(|name| (name.as_str(), healthy()))
+            .collect();
+        for (_, chains) in &mut columns[..shifted] {
+            chains[0].iter_mut().for_each(|x| *x += shift);
+        }
+        let summary = draws_of(&columns).summary();
+        assert!(summary.rows()[0].rhat.unwrap() > 1.01);
+        summary
+            .warnings()
+            .iter()
+            .any(|warning| matches!(warning, Warning::HighRhat { .. }))
+    };
+    assert!(!warns(0.36, 1, 100));
+    assert!(warns(0.36, 1, 99) && warns(0.36, 2, 100) && warns(0.6, 1, 100));
+}
