@@ -2,6 +2,8 @@
 
 #[cfg(feature = "std")]
 use alloc::boxed::Box;
+use alloc::format;
+use alloc::string::String;
 
 /// Why an input was refused or a run could not finish.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -29,8 +31,22 @@ pub enum Error {
         /// What it was.
         value: f64,
     },
+    /// One entry of a matrix breaks its rule.
+    #[error("{name}[{row}, {column}] must be {rule}, got {value:?}")]
+    Entry {
+        /// The matrix.
+        name: &'static str,
+        /// The entry's row, from 0.
+        row: usize,
+        /// The entry's column, from 0.
+        column: usize,
+        /// What it must be.
+        rule: &'static str,
+        /// What it was.
+        value: f64,
+    },
     /// A count or size is outside its limits.
-    #[error("{name} must be from {least} to {most}, got {value}")]
+    #[error("{name} must be {}, got {value}", limits(*least, *most))]
     Count {
         /// What is counted.
         name: &'static str,
@@ -83,6 +99,13 @@ pub enum Error {
     },
 }
 
+fn limits(least: u64, most: u64) -> String {
+    match most {
+        u64::MAX => format!("at least {least}"),
+        _ => format!("from {least} to {most}"),
+    }
+}
+
 /// `value`, if it lies in `least..=most`.
 pub(crate) fn check_count(
     name: &'static str,
@@ -112,6 +135,9 @@ impl Error {
 /// The rule for a parameter that sets the size of the draws.
 pub(crate) const NO_OVERFLOW: &str = "small enough that draws do not overflow";
 
+/// The rule for a parameter whose smallness makes draws large.
+pub(crate) const NO_OVERFLOW_INVERSE: &str = "large enough that draws do not overflow";
+
 /// `value`, if its `rule` `holds`.
 #[inline]
 pub(crate) fn require(
@@ -130,4 +156,53 @@ pub(crate) fn require(
 #[inline]
 pub(crate) fn finite(name: &'static str, value: f64) -> Result<f64, Error> {
     require(value.is_finite(), name, "finite", value)
+}
+
+#[inline]
+pub(crate) fn positive(name: &'static str, value: f64) -> Result<f64, Error> {
+    require(
+        value > 0.0 && value < f64::INFINITY,
+        name,
+        "finite and positive",
+        value,
+    )
+}
+
+#[inline]
+pub(crate) fn probability(name: &'static str, value: f64) -> Result<f64, Error> {
+    require((0.0..=1.0).contains(&value), name, "from 0 to 1", value)
+}
+
+/// Checks the ends of a range, which may be infinite.
+pub(crate) fn ordered(low: f64, high: f64) -> Result<(), Error> {
+    require(low < f64::INFINITY, "low", "a number or -inf", low)?;
+    require(high > low, "high", "above low", high).map(drop)
+}
+
+#[inline]
+pub(crate) fn not_negative(name: &'static str, value: f64) -> Result<f64, Error> {
+    require(
+        (0.0..f64::INFINITY).contains(&value),
+        name,
+        "finite and not negative",
+        value,
+    )
+}
+
+/// Checks that the `rule` `holds` for every element of the list `name`.
+pub(crate) fn check_elements(
+    name: &'static str,
+    values: &[f64],
+    rule: &'static str,
+    holds: fn(f64) -> bool,
+) -> Result<(), Error> {
+    match values.iter().position(|&value| !holds(value)) {
+        Some(index) => Err(Error::Element {
+            name,
+            index,
+            rule,
+            value: values[index],
+        }),
+        None => Ok(()),
+    }
 }

@@ -1,7 +1,75 @@
-//! Sizes that the bulk samplers share.
+//! What the bulk samplers share: block sizes, scratch space, and mending of rare lanes.
+
+use mc_rng::fill_words;
+use mc_simd::LANES;
+use rand::Rng;
 
 /// Values made at a time, so that every pass over them stays in the first-level cache.
 pub const BLOCK: usize = 512;
 
 /// Below this many values, single draws are quicker than setting up lanes.
 pub const SHORT: usize = 16;
+
+/// The whole groups of lanes, if there are enough, and the rest.
+#[inline]
+pub fn split_for_lanes<T>(out: &mut [T]) -> (&mut [T], &mut [T]) {
+    out.split_at_mut(if out.len() < SHORT {
+        0
+    } else {
+        out.len() / LANES * LANES
+    })
+}
+
+/// What [`in_blocks`] calls with a block and as much scratch space.
+type Visit<'a> = dyn FnMut(&mut [f64], &mut [f64]) + 'a;
+
+pub fn in_blocks(out: &mut [f64], visit: &mut Visit<'_>) {
+    let mut scratch = [0.0; BLOCK];
+    for block in out.chunks_mut(BLOCK) {
+        visit(block, &mut scratch[..block.len()]);
+    }
+}
+
+/// Replaces each value of a block whose bit is set in `flags` by `mended` of it.
+#[inline]
+pub fn mend<T: Copy>(block: &mut [T], flags: &[u8; BLOCK / LANES], mut mended: impl FnMut(T) -> T) {
+    for (values, bits) in block.chunks_mut(64).zip(flags.as_chunks().0) {
+        let mut bits = u64::from_le_bytes(*bits);
+        while bits != 0 {
+            let value = &mut values[bits.trailing_zeros() as usize];
+            *value = mended(*value);
+            bits &= bits - 1;
+        }
+    }
+}
+
+/// Replaces each value by `function` of it.
+#[inline(always)]
+pub fn map(values: &mut [f64], function: impl Fn(f64) -> f64) {
+    for value in values {
+        *value = function(*value);
+    }
+}
+
+/// Replaces each value by `function` of it and the matching one of `others`.
+#[inline(always)]
+pub fn combine(values: &mut [f64], others: &[f64], function: impl Fn(f64, f64) -> f64) {
+    for (value, &other) in values.iter_mut().zip(others) {
+        *value = function(*value, other);
+    }
+}
+
+/// Fills `out` with `value` of one random word each.
+#[inline]
+pub fn fill_from_words<T, R: Rng + ?Sized>(rng: &mut R, out: &mut [T], value: impl Fn(u64) -> T) {
+    if out.len() < 4 * SHORT {
+        return out.fill_with(|| value(rng.next_u64()));
+    }
+    let mut words = [0; BLOCK];
+    for block in out.chunks_mut(BLOCK) {
+        fill_words(rng, &mut words[..block.len()]);
+        for (slot, &word) in block.iter_mut().zip(&words) {
+            *slot = value(word);
+        }
+    }
+}

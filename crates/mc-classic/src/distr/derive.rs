@@ -111,4 +111,51 @@ macro_rules! same_law {
     };
 }
 
-pub(crate) use {cdf_and_quantile, log_density, same_law};
+/// Implements `Cdf` and `Quantile` for a [`CountLaw`](super::count_law::CountLaw), or for a type
+/// with one in this field.
+macro_rules! count_cdf_and_quantile {
+    ($law:ty $(, $field:ident)?) => {
+        const _: () = {
+            use $crate::distr::count_law::{quantile, tails};
+
+            impl $crate::distr::Cdf<u64> for $law {
+                fn cdf(&self, k: u64) -> f64 {
+                    tails(&(*self)$(.$field)?, k).lower
+                }
+
+                fn survival(&self, k: u64) -> f64 {
+                    tails(&(*self)$(.$field)?, k).upper
+                }
+            }
+
+            impl $crate::distr::Quantile<u64> for $law {
+                fn quantile(&self, p: f64) -> u64 {
+                    quantile(&(*self)$(.$field)?, p, false)
+                }
+
+                fn upper_quantile(&self, q: f64) -> u64 {
+                    quantile(&(*self)$(.$field)?, q, true)
+                }
+            }
+        };
+    };
+}
+
+/// Implements `BulkDistribution<f64>` from the method `fill_block(rng, out, scratch)`, which gets
+/// two slices of one length.
+macro_rules! fill_by_blocks {
+    ($law:ty) => {
+        impl $crate::distr::BulkDistribution<f64> for $law {
+            fn fill<R: rand::Rng + ?Sized>(&self, mut rng: &mut R, out: &mut [f64]) {
+                if out.len() < $crate::distr::bulk::SHORT {
+                    return out.fill_with(|| $crate::distr::Distribution::sample(self, rng));
+                }
+                $crate::distr::bulk::in_blocks(out, &mut |out, scratch| {
+                    self.fill_block(&mut rng, out, scratch);
+                });
+            }
+        }
+    };
+}
+
+pub(crate) use {cdf_and_quantile, count_cdf_and_quantile, fill_by_blocks, log_density, same_law};

@@ -3,9 +3,9 @@
 use rand::Rng;
 
 use super::derive::{cdf_and_quantile, log_density, same_law};
-use super::{BulkDistribution, Distribution, ziggurat};
+use super::{BulkDistribution, Distribution, REACH, ziggurat};
 use crate::Error;
-use crate::error::require;
+use crate::error::{NO_OVERFLOW_INVERSE, require};
 use crate::special::tails::Tails;
 
 /// The exponential law with mean 1.
@@ -27,10 +27,13 @@ impl Exp {
     /// If `lambda` is not positive, or so small that draws would overflow.
     #[inline]
     pub fn new(lambda: f64) -> Result<Self, Error> {
-        const REACH: f64 = 36.0;
         require(lambda > 0.0, "lambda", "positive", lambda)?;
-        let rule = "large enough that draws do not overflow";
-        require(lambda >= REACH / f64::MAX, "lambda", rule, lambda)?;
+        require(
+            lambda >= REACH / f64::MAX,
+            "lambda",
+            NO_OVERFLOW_INVERSE,
+            lambda,
+        )?;
         let mean = 1.0 / lambda;
         Ok(Self { lambda, mean })
     }

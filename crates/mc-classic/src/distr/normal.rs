@@ -5,9 +5,9 @@ use rand::Rng;
 
 use super::bulk::BLOCK;
 use super::derive::{cdf_and_quantile, log_density};
-use super::{BulkDistribution, Distribution, ziggurat};
+use super::{BulkDistribution, Distribution, NORMAL_REACH, ziggurat};
 use crate::Error;
-use crate::error::{NO_OVERFLOW, finite, require};
+use crate::error::{NO_OVERFLOW, finite, not_negative};
 use crate::special::tails::Tails;
 
 /// The normal law with mean 0 and standard deviation 1, in `f64` or `f32`.
@@ -41,9 +41,8 @@ impl<F: FloatCore + Into<f64>> Normal<F> {
     /// If a parameter is not finite, or draws would overflow.
     #[inline]
     pub fn new(mean: F, std_dev: F) -> Result<Self, Error> {
-        const REACH: f64 = 8.0;
         let (centre, spread): (f64, f64) = (mean.into(), std_dev.into());
-        if centre.abs() + REACH * spread.abs() <= F::max_value().into() {
+        if centre.abs() + NORMAL_REACH * spread.abs() <= F::max_value().into() {
             return Ok(Self { mean, std_dev });
         }
         finite("mean", centre)?;
@@ -57,12 +56,7 @@ impl<F: FloatCore + Into<f64>> Normal<F> {
     ///
     /// If `cv` is negative, or [`new`](Self::new) refuses the result.
     pub fn from_mean_cv(mean: F, cv: F) -> Result<Self, Error> {
-        require(
-            cv.is_finite() && cv >= F::zero(),
-            "cv",
-            "finite and not negative",
-            cv.into(),
-        )?;
+        not_negative("cv", cv.into())?;
         Self::new(mean, cv * mean)
     }
 

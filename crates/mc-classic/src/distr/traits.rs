@@ -47,7 +47,7 @@ pub trait Cdf<T = f64> {
 ///
 /// The probabilities 0 and 1 give the ends of the support. One outside \[0, 1\] gives NaN, or for
 /// counts the nearer end.
-pub trait Quantile<T: AsPrimitive<f64> = f64> {
+pub trait Quantile<T = f64> {
     /// The least x with P(X ≤ x) ≥ `p`.
     fn quantile(&self, p: f64) -> T;
 
@@ -55,7 +55,10 @@ pub trait Quantile<T: AsPrimitive<f64> = f64> {
     fn upper_quantile(&self, q: f64) -> T;
 
     /// Replaces each probability by its quantile, which turns uniforms into draws.
-    fn quantiles(&self, probabilities: &mut [f64]) {
+    fn quantiles(&self, probabilities: &mut [f64])
+    where
+        T: AsPrimitive<f64>,
+    {
         for p in probabilities {
             *p = self.quantile(*p).as_();
         }
@@ -85,7 +88,7 @@ impl<T, D: Cdf<T> + ?Sized> Cdf<T> for &D {
     }
 }
 
-impl<T: AsPrimitive<f64>, D: Quantile<T> + ?Sized> Quantile<T> for &D {
+impl<T, D: Quantile<T> + ?Sized> Quantile<T> for &D {
     fn quantile(&self, p: f64) -> T {
         (**self).quantile(p)
     }
@@ -94,7 +97,10 @@ impl<T: AsPrimitive<f64>, D: Quantile<T> + ?Sized> Quantile<T> for &D {
         (**self).upper_quantile(q)
     }
 
-    fn quantiles(&self, probabilities: &mut [f64]) {
+    fn quantiles(&self, probabilities: &mut [f64])
+    where
+        T: AsPrimitive<f64>,
+    {
         (**self).quantiles(probabilities);
     }
 }

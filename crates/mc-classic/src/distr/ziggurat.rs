@@ -11,7 +11,7 @@ use mc_simd::{LANES, Lanes, Real, Words, dispatch, exp, ln, normal_quantile};
 use rand::distr::Open01;
 use rand::{Rng, RngExt};
 
-use super::bulk::{BLOCK, SHORT};
+use super::bulk::{BLOCK, mend, split_for_lanes};
 
 const LAYERS: usize = 1024;
 
@@ -172,26 +172,16 @@ fn convert<const SIGNED: bool, S: Simd>(
 }
 
 fn fill<const SIGNED: bool>(rng: &mut dyn Rng, out: &mut [f64], [shift, scale]: [f64; 2]) {
-    let in_lanes = if out.len() < SHORT {
-        0
-    } else {
-        out.len() / LANES * LANES
-    };
-    let (whole, rest) = out.split_at_mut(in_lanes);
+    let (whole, rest) = split_for_lanes(out);
     for block in whole.chunks_mut(BLOCK) {
         let words: &mut [u64] = bytemuck::cast_slice_mut(block);
         fill_words(rng, words);
         let mut uncertain = [0; BLOCK / LANES];
         let groups = words.as_chunks_mut().0;
         dispatch!(simd => convert::<SIGNED, _>(simd, groups, &mut uncertain, [shift, scale]));
-        for (words, bits) in words.chunks_mut(64).zip(uncertain.as_chunks().0) {
-            let mut bits = u64::from_le_bytes(*bits);
-            while bits != 0 {
-                let word = &mut words[bits.trailing_zeros() as usize];
-                *word = (settle::<SIGNED, _>(*word, rng) * scale + shift).to_bits();
-                bits &= bits - 1;
-            }
-        }
+        mend(words, &uncertain, |word| {
+            (settle::<SIGNED, _>(word, rng) * scale + shift).to_bits()
+        });
     }
     rest.fill_with(|| sample::<SIGNED, _>(rng) * scale + shift);
 }

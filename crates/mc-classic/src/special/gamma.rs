@@ -68,3 +68,25 @@ pub fn point(wanted: Tails, a: f64) -> f64 {
     }
     wanted.solve(guess(wanted, a), |x| (tails(x, a), exp(ln_kernel(x, a))))
 }
+
+/// Below this ln x, the lower tail is xᵃ/Γ(a + 1) to rounding.
+const LN_TINY: f64 = -40.0;
+
+/// The tails at e^`ln_x`, which may underflow.
+pub fn tails_at_ln(ln_x: f64, a: f64) -> Tails {
+    if ln_x < LN_TINY {
+        Tails::from_ln_upper(a * ln_x - ln_rising(1.0, a)).swapped()
+    } else {
+        tails(exp(ln_x), a)
+    }
+}
+
+/// The logarithm of [`point`], which survives its underflow.
+pub fn ln_point(wanted: Tails, a: f64) -> f64 {
+    let leading = (wanted.swapped().ln_upper() + ln_rising(1.0, a)) / a;
+    if leading < LN_TINY {
+        leading
+    } else {
+        ln(point(wanted, a))
+    }
+}

@@ -16,6 +16,7 @@
 pub(crate) mod beta;
 pub(crate) mod gamma;
 mod incomplete;
+pub(crate) mod quadrature;
 pub(crate) mod stirling;
 pub(crate) mod student_t;
 pub(crate) mod tails;
@@ -39,6 +40,11 @@ pub fn normal_cdf(x: f64) -> f64 {
 /// 1 − Φ(x), the probability that a standard normal is above `x`.
 pub fn normal_survival(x: f64) -> f64 {
     0.5 * libm::erfc(x * FRAC_1_SQRT_2)
+}
+
+/// Mills' ratio (1 − Φ(x))/φ(x), which does not underflow for large x.
+pub(crate) fn mills_ratio(x: f64) -> f64 {
+    1.0 / mc_simd::normal_ln_cdf_slope(-x)
 }
 
 /// The logarithm of π^(d/2)/Γ(d/2 + 1), the volume of the unit ball in d dimensions.

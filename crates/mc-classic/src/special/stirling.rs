@@ -91,3 +91,12 @@ pub fn deviance(a: f64, excess: f64, ratio: f64) -> f64 {
     let s = relative / (2.0 + relative);
     s * (excess - 2.0 * s * s * a * polynomial(s * s, &ATANH))
 }
+
+/// ln(k!) − (k ln k − k), which is 0 at 0.
+pub fn ln_factorial_excess(k: f64) -> f64 {
+    match k {
+        0.0 => 0.0,
+        LARGE.. => 0.5 * ln(k) + LN_SQRT_2_PI + correction(k),
+        _ => ln_gamma(k + 1.0) - k * ln(k) + k,
+    }
+}

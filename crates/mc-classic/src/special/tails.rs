@@ -123,3 +123,60 @@ impl Tails {
         if low == 0.0 { 0.0 } else { high }
     }
 }
+
+/// A float's place among all floats, so that a search can halve the floats between two.
+fn rank(x: f64) -> i64 {
+    let size = x.abs().to_bits() as i64;
+    if x < 0.0 { -size } else { size }
+}
+
+fn from_rank(rank: i64) -> f64 {
+    f64::from_bits(rank.unsigned_abs()).copysign(rank as f64)
+}
+
+/// The least float in (`low`, `high`] at which the increasing `excess` is not negative, given
+/// its values at those ends. Jumps and flat stretches are fine.
+///
+/// This is false position with the Illinois rule, and a halving whenever three steps do less.
+pub fn first_crossing(
+    [low, high]: [f64; 2],
+    [mut below, mut above]: [f64; 2],
+    excess: impl Fn(f64) -> f64,
+) -> f64 {
+    let (mut low, mut high) = (rank(low), rank(high));
+    let (mut earlier_gap, mut margin, mut moved_high) = (u64::MAX, 1, None);
+    for step in 1u32.. {
+        let gap = low.abs_diff(high);
+        if gap <= 1 {
+            break;
+        }
+        let start = from_rank(low);
+        let secant = start + (from_rank(high) - start) * (below / (below - above));
+        let middle = low.midpoint(high);
+        let next = if !secant.is_finite() || (step % 3 == 0 && gap > earlier_gap / 2) {
+            middle
+        } else {
+            // A margin that grows gallops across the floats that share one rounded value.
+            let inside = (gap / 2).min(margin) as i64;
+            let next = rank(secant).clamp(low + inside, high - inside);
+            margin = margin.saturating_mul(if next == rank(secant) { 1 } else { 8 });
+            next
+        };
+        if step % 3 == 0 {
+            earlier_gap = gap;
+        }
+        let value = excess(from_rank(next));
+        let damping = if moved_high == Some(value >= 0.0) {
+            0.5
+        } else {
+            1.0
+        };
+        if value >= 0.0 {
+            (high, above, below) = (next, value, below * damping);
+        } else {
+            (low, below, above) = (next, value, above * damping);
+        }
+        moved_high = Some(value >= 0.0);
+    }
+    from_rank(high)
+}

@@ -3,15 +3,14 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use mc_rng::fill_words;
+use mc_simd::ln;
 use num_traits::AsPrimitive;
 use rand::Rng;
 
-use super::check_weight;
+use super::{largest_weight, ln_share};
 use crate::Error;
-use crate::distr::bulk::BLOCK;
-use crate::distr::{BulkDistribution, Distribution};
-use crate::error::check_count;
+use crate::distr::bulk::fill_from_words;
+use crate::distr::{BulkDistribution, Distribution, LogDensity};
 
 /// One of a table's n equally likely columns. The low ⌈log₂ n⌉ bits hold its alias, and the rest
 /// the share of the column that its own index keeps.
@@ -115,6 +114,7 @@ fn share_out<W: AsPrimitive<f64>>(weights: &[W], total: u64, units: &mut Vec<u64
 pub struct WeightedAliasIndex<W = f64> {
     weights: Vec<W>,
     columns: Vec<AliasColumn>,
+    ln_total: f64,
 }
 
 impl<W: AsPrimitive<f64>> WeightedAliasIndex<W> {
@@ -125,18 +125,19 @@ impl<W: AsPrimitive<f64>> WeightedAliasIndex<W> {
     /// If there are no weights or more than 2³² − 1, if one is negative or not finite, or if all
     /// are 0.
     pub fn new(weights: Vec<W>) -> Result<Self, Error> {
-        let count = weights.len();
-        check_count("the number of weights", count as u64, 1, u32::MAX.into())?;
-        let mut any_positive = false;
-        for (index, weight) in weights.iter().enumerate() {
-            any_positive |= check_weight(index, weight.as_())? > 0.0;
-        }
-        if !any_positive {
-            return Err(Error::ZeroWeights { count });
-        }
-        let mut columns = vec![AliasColumn::default(); count];
+        let largest = largest_weight(&weights)?;
+        let ln_total = ln(weights
+            .iter()
+            .map(|weight| weight.as_() / largest)
+            .sum::<f64>())
+            + ln(largest);
+        let mut columns = vec![AliasColumn::default(); weights.len()];
         build_alias(&weights, &mut columns, &mut Vec::new());
-        Ok(Self { weights, columns })
+        Ok(Self {
+            weights,
+            columns,
+            ln_total,
+        })
     }
 
     /// The weights, as they were given.
@@ -154,12 +155,13 @@ impl<W> Distribution<usize> for WeightedAliasIndex<W> {
 
 impl<W> BulkDistribution<usize> for WeightedAliasIndex<W> {
     fn fill<R: Rng + ?Sized>(&self, rng: &mut R, out: &mut [usize]) {
-        let mut words = [0; BLOCK];
-        for block in out.chunks_mut(BLOCK) {
-            fill_words(rng, &mut words[..block.len()]);
-            for (index, &word) in block.iter_mut().zip(&words) {
-                *index = pick_alias(&self.columns, word);
-            }
-        }
+        let columns = &self.columns[..];
+        fill_from_words(rng, out, |word| pick_alias(columns, word));
+    }
+}
+
+impl<W: AsPrimitive<f64>> LogDensity<usize> for WeightedAliasIndex<W> {
+    fn log_density(&self, index: usize) -> f64 {
+        ln_share(&self.weights, index, self.ln_total)
     }
 }

@@ -1,0 +1,119 @@
+//! The triangular law.
+
+use core::f64::consts::LN_2;
+
+use mc_simd::{dispatch, ln, sqrt};
+use rand::{Rng, RngExt};
+
+use super::bulk::map;
+use super::derive::{cdf_and_quantile, fill_by_blocks};
+use super::{BulkDistribution, Distribution, LogDensity, StandardUniform, point_mass_log_density};
+use crate::Error;
+use crate::error::{finite, require};
+use crate::special::tails::Tails;
+
+/// The law whose density rises in a line from `min` to `mode` and falls in a line to `max`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Triangular<F = f64> {
+    min: F,
+    max: F,
+    mode: F,
+    /// The masses below and above the mode.
+    sides: Tails,
+}
+
+/// The width of a range that holds `mode`.
+pub(super) fn check_span(min: f64, max: f64, mode: f64) -> Result<f64, Error> {
+    require(
+        finite("min", min)? <= finite("max", max)?,
+        "max",
+        "at least min",
+        max,
+    )?;
+    require((min..=max).contains(&mode), "mode", "from min to max", mode)?;
+    finite("max - min", max - min)
+}
+
+impl Triangular {
+    /// The law on \[`min`, `max`\] with its peak at `mode`.
+    ///
+    /// # Errors
+    ///
+    /// If the range is not finite, or `min` ≤ `mode` ≤ `max` fails.
+    #[inline]
+    pub fn new(min: f64, max: f64, mode: f64) -> Result<Self, Error> {
+        let sides = match check_span(min, max, mode)? {
+            0.0 => Tails::from_lower(1.0),
+            width => Tails {
+                lower: (mode - min) / width,
+                upper: (max - mode) / width,
+            },
+        };
+        Ok(Self {
+            min,
+            max,
+            mode,
+            sides,
+        })
+    }
+
+    fn fill_block(&self, rng: &mut dyn Rng, out: &mut [f64], _: &mut [f64]) {
+        StandardUniform.fill(rng, out);
+        let law = *self;
+        dispatch!(_ => map(out, #[inline(always)] |u| law.point(Tails::from_lower(u))));
+    }
+
+    fn tails(&self, x: f64) -> Tails {
+        if x < self.min || x >= self.max {
+            return Tails::outside(x < self.min);
+        }
+        let rising = x < self.mode;
+        let end = if rising { self.min } else { self.max };
+        let sides = self.sides.swapped_if(!rising);
+        let (outer, inner) = (
+            (x - end) / (self.mode - end),
+            (self.mode - x) / (self.mode - end),
+        );
+        let tails = Tails {
+            lower: sides.lower * outer * outer,
+            upper: sides.upper + sides.lower * inner * (1.0 + outer),
+        };
+        tails.swapped_if(!rising)
+    }
+
+    #[inline(always)]
+    fn point(&self, wanted: Tails) -> f64 {
+        let width = self.max - self.min;
+        let (end, reach, product) = core::hint::select_unpredictable(
+            wanted.lower < self.sides.lower,
+            (self.min, width, wanted.lower * self.sides.lower),
+            (self.max, -width, wanted.upper * self.sides.upper),
+        );
+        (end + reach * sqrt(product)).max(self.min).min(self.max)
+    }
+}
+
+impl Distribution<f64> for Triangular {
+    #[inline]
+    fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
+        self.point(Tails::from_lower(rng.random()))
+    }
+}
+
+impl LogDensity for Triangular {
+    fn log_density(&self, x: f64) -> f64 {
+        if x < self.min || x > self.max || self.min == self.max {
+            return point_mass_log_density(self.mode, x);
+        }
+        let end = if x < self.mode { self.min } else { self.max };
+        let height = if x == self.mode {
+            1.0
+        } else {
+            (x - end) / (self.mode - end)
+        };
+        ln(height) + LN_2 - ln(self.max - self.min)
+    }
+}
+
+fill_by_blocks!(Triangular);
+cdf_and_quantile!(Triangular);
