@@ -1,9 +1,9 @@
 //! Macros that implement the public traits from what is particular to each law.
 
 /// Implements `Cdf` and `Quantile` from the methods `tails(x) -> Tails` and `point(Tails) -> f64`,
-/// which never see a NaN. A block may add a faster `quantiles`.
+/// which never see a NaN. Faster slice methods of `Quantile` may follow.
 macro_rules! cdf_and_quantile {
-    ($law:ty $(, $quantiles:item)?) => {
+    ($law:ty $(, $($faster:item)+)?) => {
         impl $crate::distr::Cdf for $law {
             fn cdf(&self, x: f64) -> f64 {
                 if x.is_nan() { x } else { self.tails(x).lower }
@@ -25,7 +25,7 @@ macro_rules! cdf_and_quantile {
                 if wanted.is_valid() { self.point(wanted) } else { f64::NAN }
             }
 
-            $($quantiles)?
+            $($($faster)+)?
         }
     };
 }
@@ -105,6 +105,10 @@ macro_rules! same_law {
 
                 fn quantiles(&self, probabilities: &mut [f64]) {
                     other(self).quantiles(probabilities);
+                }
+
+                fn at_normal_scores(&self, scores: &mut [f64]) {
+                    other(self).at_normal_scores(scores);
                 }
             }
         };

@@ -4,7 +4,7 @@ use mc_simd::{exp, ln, ln_1p, slice, sqrt};
 use rand::Rng;
 
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
-use super::{BulkDistribution, Distribution, Normal, Quantile, point_mass_log_density};
+use super::{BulkDistribution, Distribution, Normal, point_mass_log_density};
 use crate::Error;
 use crate::error::{NO_OVERFLOW, finite, not_negative, positive};
 use crate::special::tails::Tails;
@@ -87,5 +87,10 @@ cdf_and_quantile!(
     fn quantiles(&self, probabilities: &mut [f64]) {
         self.0.quantiles(probabilities);
         slice::exp(probabilities);
+    }
+
+    fn at_normal_scores(&self, scores: &mut [f64]) {
+        self.0.at_normal_scores(scores);
+        slice::exp(scores);
     }
 );

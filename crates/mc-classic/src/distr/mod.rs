@@ -23,7 +23,7 @@
 //! | In an interval | [`Uniform`], [`Beta`], [`Triangular`], [`Pert`], [`TruncatedNormal`] |
 //! | Counts, as `u64` | [`Poisson`], [`Binomial`], [`NegativeBinomial`], [`Geometric`], [`StandardGeometric`], [`Zipf`], [`Zeta`], [`Hypergeometric`]† |
 //! | Choices | [`Bernoulli`], [`WeightedAliasIndex`]†, [`WeightedTreeIndex`]†, [`WeightedIndex`]† |
-//! | Vectors† | [`Dirichlet`], [`Multinomial`], [`Sphere`], [`Ball`], [`UnitCircle`], [`UnitDisc`], [`UnitSphere`], [`UnitBall`]; with the `multivariate` feature, `MultivariateNormal` and `MultivariateStudentT` |
+//! | Vectors† | [`Dirichlet`], [`Multinomial`], [`Sphere`], [`Ball`], [`UnitCircle`], [`UnitDisc`], [`UnitSphere`], [`UnitBall`]; with the `multivariate` feature, `MultivariateNormal` and `MultivariateT` |
 //!
 //! Each has [`sample`](Distribution::sample), [`fill`](BulkDistribution::fill) and a
 //! [`LogDensity`]. Those without a † also have a [`Cdf`] and a [`Quantile`]. `sample` and `fill`
@@ -93,7 +93,7 @@ pub use multi::{
     UnitSphere,
 };
 #[cfg(feature = "multivariate")]
-pub use multi::{MultivariateNormal, MultivariateStudentT};
+pub use multi::{MultivariateNormal, MultivariateT};
 pub use normal::{Normal, StandardNormal};
 #[doc(no_inline)]
 pub use rand::distr::Alphanumeric;

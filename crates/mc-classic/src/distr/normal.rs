@@ -3,8 +3,8 @@
 use num_traits::{AsPrimitive, float::FloatCore};
 use rand::Rng;
 
-use super::bulk::BLOCK;
-use super::derive::{cdf_and_quantile, log_density};
+use super::bulk::{BLOCK, map};
+use super::derive::{cdf_and_quantile, log_density, same_law};
 use super::{BulkDistribution, Distribution, NORMAL_REACH, ziggurat};
 use crate::Error;
 use crate::error::{NO_OVERFLOW, finite, not_negative};
@@ -108,9 +108,11 @@ cdf_and_quantile!(
     Normal,
     fn quantiles(&self, probabilities: &mut [f64]) {
         mc_simd::slice::normal_quantile(probabilities);
-        for z in probabilities {
-            *z = self.at_score(*z);
-        }
+        self.at_normal_scores(probabilities);
+    }
+
+    fn at_normal_scores(&self, scores: &mut [f64]) {
+        map(scores, |z| self.at_score(z));
     }
 );
 
@@ -161,7 +163,7 @@ macro_rules! standard {
 }
 
 standard!(f32, f64);
-super::derive::same_law!(StandardNormal, f64, |_law| Normal {
+same_law!(StandardNormal, f64, |_law| Normal {
     mean: 0.0,
     std_dev: 1.0
 });

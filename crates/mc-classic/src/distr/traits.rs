@@ -2,6 +2,8 @@
 
 use num_traits::AsPrimitive;
 
+use crate::special::normal_survival;
+
 /// A normalised density, or for counts a probability mass function, on the log scale.
 pub trait LogDensity<T = f64> {
     /// The log density at `x`: −∞ outside the support, and +∞ where a law of floats has all its
@@ -63,6 +65,15 @@ pub trait Quantile<T = f64> {
             *p = self.quantile(*p).as_();
         }
     }
+
+    /// Replaces each standard normal score z by the quantile at Φ(z). Both tails keep their
+    /// digits.
+    fn at_normal_scores(&self, scores: &mut [f64]) where T: AsPrimitive<f64> {
+        for z in scores {
+            let tail = normal_survival(z.abs()).max(f64::MIN_POSITIVE);
+            *z = if *z < 0.0 { self.quantile(tail) } else { self.upper_quantile(tail) }.as_();
+        }
+    }
 }
 
 impl<T, D: LogDensity<T> + ?Sized> LogDensity<T> for &D {
@@ -102,5 +113,9 @@ impl<T, D: Quantile<T> + ?Sized> Quantile<T> for &D {
         T: AsPrimitive<f64>,
     {
         (**self).quantiles(probabilities);
+    }
+
+    fn at_normal_scores(&self, scores: &mut [f64]) where T: AsPrimitive<f64> {
+        (**self).at_normal_scores(scores);
     }
 }

@@ -207,7 +207,7 @@ fn bad_input_is_reported_with_its_place() {
     );
     assert_eq!(
         message(&[1.0]),
-        "the number of draws must be from 2 to 18446744073709551615, got 1"
+        "the number of draws must be at least 2, got 1"
     );
     let mut pairs = Accumulator::with_outputs(2).unwrap();
     pairs.push(1.0);

@@ -2,4 +2,9 @@
 
 #![allow(clippy::disallowed_methods)]
 
+mod checks;
+mod hard_cases;
+mod references;
 mod special;
+mod sweeps;
+mod vectors;

@@ -3,6 +3,8 @@
 use mc_classic::special::*;
 use serde_json::Value;
 
+use crate::checks::assert_close;
+
 /// The rows of one table. A truth value is 0 or 1, and a missing bound is +∞.
 pub fn table<const N: usize>(name: &str) -> Vec<[f64; N]> {
     let tables: Value = serde_json::from_str(include_str!("../fixtures/special.json")).unwrap();
@@ -14,19 +16,6 @@ pub fn table<const N: usize>(name: &str) -> Vec<[f64; N]> {
     rows.iter()
         .map(|row| std::array::from_fn(|column| number(&row[column])))
         .collect()
-}
-
-#[track_caller]
-pub fn assert_close(ours: f64, expected: f64, tolerance: f64, case: impl std::fmt::Debug) {
-    let allowed = if expected == 0.0 {
-        1e-12
-    } else {
-        tolerance * expected.abs()
-    };
-    assert!(
-        ours == expected || (ours - expected).abs() <= allowed,
-        "{case:?}: got {ours:e}, expected {expected:e}"
-    );
 }
 
 #[test]
@@ -88,4 +77,51 @@ fn ball_volume_matches_the_reference() {
             dimension,
         );
     }
+}
+
+#[test]
+fn the_two_expansions_agree_where_they_meet() {
+    let (below, above) = (4e6f64.next_down(), 4e6);
+    for z in [-30.0, -5.0, -0.3, 0.0, 1e-3, 2.0, 30.0] {
+        let x = above + z * 2e3;
+        assert_close(gamma_cdf(x, below), gamma_cdf(x, above), 2e-10, z);
+        assert_close(gamma_survival(x, below), gamma_survival(x, above), 2e-10, z);
+        let x = 0.25 + z * 1e-4;
+        assert_close(
+            beta_cdf(x, below, 1.2e7),
+            beta_cdf(x, above, 1.2e7),
+            2e-10,
+            z,
+        );
+    }
+}
+
+#[test]
+fn lopsided_parameters_reach_their_limits() {
+    // Q(a, x) → a·E₁(x) as a → 0.
+    assert_close(
+        gamma_survival(0.5, 1e-200),
+        0.559_773_594_776_160_8e-200,
+        1e-13,
+        "tiny shape",
+    );
+    assert_close(
+        beta_survival(3e-200, 2.5, 1e200),
+        gamma_survival(3.0, 2.5),
+        1e-12,
+        "huge b",
+    );
+    assert_close(
+        student_t_cdf(-5.0, 1e18),
+        normal_cdf(-5.0),
+        1e-12,
+        "huge nu",
+    );
+    assert_close(
+        ln_beta(1e300, 1.0),
+        -(1e300f64.ln()),
+        1e-15,
+        "B(a, 1) = 1/a",
+    );
+    assert!(gamma_cdf(1.0, -1.0).is_nan() && beta_quantile(1.5, 1.0, 1.0).is_nan());
 }

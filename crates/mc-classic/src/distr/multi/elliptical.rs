@@ -4,25 +4,26 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use mc_rng::AnyRng;
-use mc_simd::{ln, ln_1p, slice, sqrt};
-use ndarray::{ArrayView2, AsArray, Ix2};
+use mc_simd::{dispatch, exp, ln, ln_1p, map_lanes, slice, sqrt};
+use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 use rand::Rng;
 
 use super::{MultiDistribution, assert_len, draws_vectors, scale_points, squared_norms};
 use crate::distr::bulk::{combine, map};
-use crate::distr::{BulkDistribution, Distribution, LogDensity, LogGamma, half_degrees, ziggurat};
-use crate::error::{check_count, check_elements};
+use crate::distr::{BulkDistribution, Distribution, LogDensity, LogGamma, ziggurat};
+use crate::error::{check_count, check_elements, require};
 use crate::special::stirling::ln_rising;
 use crate::special::{LN_SQRT_2_PI, student_t_quantile};
 use crate::{Error, Law, Points, Proposal, Transform};
 
-/// The factor takes 8d² bytes: 8 GiB at this dimension.
+/// The matrix and its factor each take 8 GiB at this dimension.
 const MAX_DIMENSION: u64 = 1 << 15;
 
 /// The map z ↦ centre + Lz, where LLᵀ is a given matrix.
 #[derive(Clone, Debug, PartialEq)]
 struct Affine {
     centre: Vec<f64>,
+    matrix: Array2<f64>,
     factor: Mat<f64>,
     ln_determinant: f64,
 }
@@ -78,6 +79,7 @@ impl Affine {
         };
         Ok(Self {
             centre: centre.to_vec(),
+matrix: matrix.to_owned(),
             ln_determinant: (0..dimension).map(|axis| ln(factor[(axis, axis)])).sum(),
             factor,
         })
@@ -144,6 +146,130 @@ impl Affine {
     }
 }
 
+/// The multivariate t law: a multivariate normal whose scale is divided by √(χ²/ν).
+///
+/// Its matrix work goes through faer, so the last bits may differ between processors.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MultivariateT {
+    affine: Affine,
+    nu: f64,
+    /// The law of ln(χ²/2), unless the law is normal.
+    ln_mixing: Option<LogGamma>,
+}
+
+impl MultivariateT {
+    /// The law with `nu` degrees of freedom about `location`. Above two degrees of freedom its
+    /// covariance is `scale` × ν/(ν − 2), and infinitely many give the normal law.
+    ///
+    /// # Errors
+    ///
+    /// As for [`MultivariateNormal::new`], or if `nu` is below 10⁻³⁰⁰.
+    pub fn new<'a>(location: &[f64], scale: impl AsArray<'a, f64, Ix2>, nu: f64) -> Result<Self, Error> {
+        require(nu >= 1e-300, "nu", "at least 1e-300", nu)?;
+        Ok(Self {
+            affine: Affine::new(["location", "scale"], location, scale.into())?,
+            nu,
+            ln_mixing: nu.is_finite().then(|| LogGamma::new(0.5 * nu, 1.0)).transpose()?,
+        })
+    }
+
+    /// The centre.
+    pub fn location(&self) -> &[f64] {
+        &self.affine.centre
+    }
+
+    /// The scale matrix.
+    pub fn scale(&self) -> ArrayView2<'_, f64> {
+        self.affine.matrix.view()
+    }
+
+    /// The degrees of freedom.
+    pub fn nu(&self) -> f64 {
+        self.nu
+    }
+}
+
+impl MultiDistribution<f64> for MultivariateT {
+    fn sample_len(&self) -> usize {
+        self.dimension()
+    }
+
+    fn sample_to_slice<R: Rng + ?Sized>(&self, mut rng: &mut R, output: &mut [f64]) {
+        assert_len(output, self.dimension());
+        ziggurat::fill_normal(&mut rng, output, 0.0, 1.0);
+        let factor = self.ln_mixing.map_or(1.0, |law| exp(0.5 * (ln(0.5 * self.nu) - law.sample(rng))));
+        self.affine.apply_to_one(output, factor);
+    }
+}
+
+impl Law for MultivariateT {
+    fn dimension(&self) -> usize {
+        self.affine.dimension()
+    }
+
+    fn sample_points(&self, rng: &mut AnyRng<'_>, points: &mut [f64]) {
+        let factors = self.ln_mixing.map(|law| {
+            let (mut factors, ln_half) = (vec![0.0; points.len() / self.dimension()], ln(0.5 * self.nu));
+            law.fill(rng, &mut factors);
+            map(&mut factors, |ln_mixing| 0.5 * (ln_half - ln_mixing));
+            slice::exp(&mut factors);
+            factors
+        });
+        ziggurat::fill_normal(rng, points, 0.0, 1.0);
+        self.affine.apply(points, factors.as_deref());
+    }
+
+    fn as_transform(&self) -> Option<&dyn Transform> {
+        Some(self)
+    }
+}
+
+impl Transform for MultivariateT {
+    fn transform(&self, points: &mut [f64]) {
+        if self.ln_mixing.is_none() {
+            slice::normal_quantile(points);
+            return self.affine.apply(points, None);
+        }
+        // Given the k before it, a standard coordinate is t with ν + k degrees of freedom.
+        let len = points.len() / self.dimension();
+        let mut radii = vec![sqrt(self.nu); len];
+        for (axis, coordinate) in points.chunks_exact_mut(len.max(1)).enumerate() {
+            let degrees = self.nu + axis as f64;
+            combine(coordinate, &radii, |p, radius| student_t_quantile(p, degrees) * radius / sqrt(degrees));
+            combine(&mut radii, coordinate, libm::hypot);
+        }
+        self.affine.apply(points, None);
+    }
+}
+
+impl Proposal for MultivariateT {
+    fn log_densities(&self, points: Points<'_>, log_densities: &mut [f64]) {
+        log_densities.copy_from_slice(&self.affine.squared_distances(points));
+        let (nu, half_dimension) = (self.nu, 0.5 * self.dimension() as f64);
+        let constant = -self.affine.ln_determinant - 2.0 * half_dimension * LN_SQRT_2_PI;
+        if self.ln_mixing.is_none() {
+            return map(log_densities, |square| constant - 0.5 * square);
+        }
+        let constant = constant + ln_rising(0.5 * nu, half_dimension) - half_dimension * ln(0.5 * nu);
+        let power = 0.5 * nu + half_dimension;
+        dispatch!(simd => map_lanes(simd, log_densities, #[inline(always)] |square| {
+            constant - power * ln_1p(square * (1.0 / nu))
+        }));
+    }
+}
+
+draws_vectors!(MultivariateT, f64);
+
+impl LogDensity<&[f64]> for MultivariateT {
+    fn log_density(&self, point: &[f64]) -> f64 {
+        let mut value = [f64::NEG_INFINITY];
+        if point.len() == self.dimension() {
+            self.log_densities(Points::single(point), &mut value);
+        }
+        value[0]
+    }
+}
+
 /// The multivariate normal law.
 ///
 /// Its matrix work goes through faer, so the last bits may differ between processors.
@@ -158,7 +284,7 @@ impl Affine {
 /// # Ok::<(), mc_classic::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct MultivariateNormal(Affine);
+pub struct MultivariateNormal(MultivariateT);
 
 impl MultivariateNormal {
     /// The law with this `mean` and `covariance`.
@@ -168,19 +294,31 @@ impl MultivariateNormal {
     /// If the sizes disagree or are not from 1 to 32,768, a value is not finite, or `covariance`
     /// is not symmetric and positive definite.
     pub fn new<'a>(mean: &[f64], covariance: impl AsArray<'a, f64, Ix2>) -> Result<Self, Error> {
-        Affine::new(["mean", "covariance"], mean, covariance.into()).map(Self)
+        Ok(Self(MultivariateT {
+            affine: Affine::new(["mean", "covariance"], mean, covariance.into())?,
+            nu: f64::INFINITY,
+            ln_mixing: None,
+        }))
+    }
+
+    /// The mean.
+    pub fn mean(&self) -> &[f64] {
+        self.0.location()
+    }
+
+    /// The covariance matrix.
+    pub fn covariance(&self) -> ArrayView2<'_, f64> {
+        self.0.scale()
     }
 }
 
 impl MultiDistribution<f64> for MultivariateNormal {
     fn sample_len(&self) -> usize {
-        self.0.dimension()
+        self.0.sample_len()
     }
 
-    fn sample_to_slice<R: Rng + ?Sized>(&self, mut rng: &mut R, output: &mut [f64]) {
-        assert_len(output, self.0.dimension());
-        ziggurat::fill_normal(&mut rng, output, 0.0, 1.0);
-        self.0.apply_to_one(output, 1.0);
+    fn sample_to_slice<R: Rng + ?Sized>(&self, rng: &mut R, output: &mut [f64]) {
+        self.0.sample_to_slice(rng, output);
     }
 }
 
@@ -190,8 +328,7 @@ impl Law for MultivariateNormal {
     }
 
     fn sample_points(&self, rng: &mut AnyRng<'_>, points: &mut [f64]) {
-        ziggurat::fill_normal(rng, points, 0.0, 1.0);
-        self.0.apply(points, None);
+        self.0.sample_points(rng, points);
     }
 
     fn as_transform(&self) -> Option<&dyn Transform> {
@@ -201,133 +338,20 @@ impl Law for MultivariateNormal {
 
 impl Transform for MultivariateNormal {
     fn transform(&self, points: &mut [f64]) {
-        slice::normal_quantile(points);
-        self.0.apply(points, None);
+        self.0.transform(points);
     }
 }
 
 impl Proposal for MultivariateNormal {
     fn log_densities(&self, points: Points<'_>, log_densities: &mut [f64]) {
-        let constant = -self.0.ln_determinant - self.0.dimension() as f64 * LN_SQRT_2_PI;
-        combine(
-            log_densities,
-            &self.0.squared_distances(points),
-            |_, square| constant - 0.5 * square,
-        );
+        self.0.log_densities(points, log_densities);
     }
 }
 
-/// The multivariate t law: a multivariate normal whose scale is divided by √(χ²_ν/ν).
-///
-/// Its matrix work goes through faer, so the last bits may differ between processors.
-#[derive(Clone, Debug, PartialEq)]
-pub struct MultivariateStudentT {
-    affine: Affine,
-    nu: f64,
-    /// The law of ln(χ²_ν/2).
-    ln_mixing: LogGamma,
-}
+draws_vectors!(MultivariateNormal, f64);
 
-impl MultivariateStudentT {
-    /// The law with `nu` degrees of freedom about `location`. Above two degrees of freedom its
-    /// covariance is `scale` × ν/(ν − 2).
-    ///
-    /// # Errors
-    ///
-    /// As for [`MultivariateNormal::new`], or if `nu` is not finite and at least 10⁻³⁰⁰.
-    pub fn new<'a>(
-        location: &[f64],
-        scale: impl AsArray<'a, f64, Ix2>,
-        nu: f64,
-    ) -> Result<Self, Error> {
-        crate::error::require(nu >= 1e-300, "nu", "at least 1e-300", nu)?;
-        Ok(Self {
-            ln_mixing: LogGamma::new(half_degrees("nu", nu)?, 1.0)?,
-            affine: Affine::new(["location", "scale"], location, scale.into())?,
-            nu,
-        })
+impl LogDensity<&[f64]> for MultivariateNormal {
+    fn log_density(&self, point: &[f64]) -> f64 {
+        self.0.log_density(point)
     }
 }
-
-impl MultiDistribution<f64> for MultivariateStudentT {
-    fn sample_len(&self) -> usize {
-        self.affine.dimension()
-    }
-
-    fn sample_to_slice<R: Rng + ?Sized>(&self, mut rng: &mut R, output: &mut [f64]) {
-        assert_len(output, self.affine.dimension());
-        ziggurat::fill_normal(&mut rng, output, 0.0, 1.0);
-        let ln_factor = 0.5 * (ln(0.5 * self.nu) - self.ln_mixing.sample(rng));
-        self.affine.apply_to_one(output, mc_simd::exp(ln_factor));
-    }
-}
-
-impl Law for MultivariateStudentT {
-    fn dimension(&self) -> usize {
-        self.affine.dimension()
-    }
-
-    fn sample_points(&self, rng: &mut AnyRng<'_>, points: &mut [f64]) {
-        let (mut factors, ln_half) = (
-            vec![0.0; points.len() / self.dimension()],
-            ln(0.5 * self.nu),
-        );
-        self.ln_mixing.fill(rng, &mut factors);
-        map(&mut factors, |ln_mixing| 0.5 * (ln_half - ln_mixing));
-        slice::exp(&mut factors);
-        ziggurat::fill_normal(rng, points, 0.0, 1.0);
-        self.affine.apply(points, Some(&factors));
-    }
-
-    fn as_transform(&self) -> Option<&dyn Transform> {
-        Some(self)
-    }
-}
-
-impl Transform for MultivariateStudentT {
-    /// Given the k coordinates before it, a standard coordinate is t with ν + k degrees of freedom.
-    fn transform(&self, points: &mut [f64]) {
-        let len = points.len() / self.dimension();
-        let mut radii = vec![sqrt(self.nu); len];
-        for (axis, coordinate) in points.chunks_exact_mut(len.max(1)).enumerate() {
-            let degrees = self.nu + axis as f64;
-            combine(coordinate, &radii, |p, radius| {
-                student_t_quantile(p, degrees) * radius / sqrt(degrees)
-            });
-            combine(&mut radii, coordinate, libm::hypot);
-        }
-        self.affine.apply(points, None);
-    }
-}
-
-impl Proposal for MultivariateStudentT {
-    fn log_densities(&self, points: Points<'_>, log_densities: &mut [f64]) {
-        let (half_nu, half_dimension) = (0.5 * self.nu, 0.5 * self.dimension() as f64);
-        let constant = ln_rising(half_nu, half_dimension)
-            - half_dimension * (ln(half_nu) + 2.0 * LN_SQRT_2_PI)
-            - self.affine.ln_determinant;
-        combine(
-            log_densities,
-            &self.affine.squared_distances(points),
-            |_, square| constant - (half_nu + half_dimension) * ln_1p(square / self.nu),
-        );
-    }
-}
-
-macro_rules! one_point {
-    ($($law:ty),*) => {$(
-        draws_vectors!($law, f64);
-
-        impl LogDensity<&[f64]> for $law {
-            fn log_density(&self, point: &[f64]) -> f64 {
-                let mut value = [f64::NEG_INFINITY];
-                if point.len() == self.dimension() {
-                    self.log_densities(Points::single(point), &mut value);
-                }
-                value[0]
-            }
-        }
-    )*};
-}
-
-one_point!(MultivariateNormal, MultivariateStudentT);

@@ -13,7 +13,7 @@ use rand::Rng;
 
 pub use dirichlet::Dirichlet;
 #[cfg(feature = "multivariate")]
-pub use elliptical::{MultivariateNormal, MultivariateStudentT};
+pub use elliptical::{MultivariateNormal, MultivariateT};
 pub use multinomial::Multinomial;
 pub use sphere::{Ball, Sphere, UnitBall, UnitCircle, UnitDisc, UnitSphere};
 
