@@ -4,6 +4,7 @@
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
 
 /// Why an input was refused or a run could not finish.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -81,6 +82,44 @@ pub enum Error {
         /// How many weights there are.
         count: usize,
     },
+    /// The density, CDF or quantile function that you gave breaks its rule.
+    #[error("{name} must be {rule}, got {value:?} at {point:?}")]
+    Function {
+        /// The function.
+        name: &'static str,
+        /// What it must be.
+        rule: &'static str,
+        /// Where it is not.
+        point: f64,
+        /// Its value there.
+        value: f64,
+    },
+    /// A rejection sampler's envelope is below its target.
+    #[error(
+        "the envelope must cover the target, but at {:?}{} log_bound would have to be {needed:?}",
+        &point[..point.len().min(20)],
+        if point.len() > 20 { " (the first 20 coordinates)" } else { "" }
+    )]
+    Envelope {
+        /// Where.
+        point: Vec<f64>,
+        /// The log of the target over the proposal there.
+        needed: f64,
+    },
+    /// A rejection sampler used up its proposals.
+    #[cfg(feature = "std")]
+    #[error(
+        "only {} of {wanted} draws were accepted in the budget of {} proposals; \
+         tighten the envelope or raise max_proposals",
+        partial.points().nrows(),
+        partial.proposals()
+    )]
+    Budget {
+        /// The draws asked for.
+        wanted: usize,
+        /// The draws so far, and their acceptance rate.
+        partial: Box<crate::samplers::Accepted>,
+    },
     /// A generator's or a uniform range's parameter was refused.
     #[error(transparent)]
     Rng(#[from] mc_rng::Error),
@@ -129,6 +168,15 @@ impl Error {
     #[inline]
     pub(crate) fn parameter(name: &'static str, rule: &'static str, value: f64) -> Self {
         Self::Parameter { name, rule, value }
+    }
+
+    pub(crate) fn function(name: &'static str, rule: &'static str, point: f64, value: f64) -> Self {
+        Self::Function {
+            name,
+            rule,
+            point,
+            value,
+        }
     }
 }
 
@@ -204,5 +252,22 @@ pub(crate) fn check_elements(
             value: values[index],
         }),
         None => Ok(()),
+    }
+}
+
+/// Checks that the size `name` has the `expected` value.
+pub(crate) fn check_same_length(
+    name: &'static str,
+    value: usize,
+    expected: usize,
+) -> Result<(), Error> {
+    if value == expected {
+        Ok(())
+    } else {
+        Err(Error::Mismatch {
+            name,
+            expected,
+            value,
+        })
     }
 }

@@ -3,7 +3,7 @@
 /// Implements `Cdf` and `Quantile` from the methods `tails(x) -> Tails` and `point(Tails) -> f64`,
 /// which never see a NaN. Faster slice methods of `Quantile` may follow.
 macro_rules! cdf_and_quantile {
-    ($law:ty $(, $($faster:item)+)?) => {
+    ($law:ty $(, $faster:item)*) => {
         impl $crate::distr::Cdf for $law {
             fn cdf(&self, x: f64) -> f64 {
                 if x.is_nan() { x } else { self.tails(x).lower }
@@ -25,7 +25,7 @@ macro_rules! cdf_and_quantile {
                 if wanted.is_valid() { self.point(wanted) } else { f64::NAN }
             }
 
-            $($($faster)+)?
+            $($faster)*
         }
     };
 }

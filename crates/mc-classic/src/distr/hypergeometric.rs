@@ -98,7 +98,8 @@ impl Hypergeometric {
     /// P(k + 1)/P(k).
     fn ratio(&self, k: u64) -> f64 {
         let neither = self.population - self.marked - self.taken + k;
-        (self.marked - k) as f64 * (self.taken - k) as f64 / ((k + 1) as f64 * (neither + 1) as f64)
+        (self.marked - k) as f64 * (self.taken - k) as f64
+            / ((k + 1) as f64 * (neither as f64 + 1.0))
     }
 
     /// ln P(k) plus a constant. Each cell of the 2 × 2 table gives a Poisson mass, which needs

@@ -87,8 +87,7 @@ cdf_and_quantile!(
     fn quantiles(&self, probabilities: &mut [f64]) {
         self.0.quantiles(probabilities);
         slice::exp(probabilities);
-    }
-
+    },
     fn at_normal_scores(&self, scores: &mut [f64]) {
         self.0.at_normal_scores(scores);
         slice::exp(scores);

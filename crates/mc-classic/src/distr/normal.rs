@@ -109,8 +109,7 @@ cdf_and_quantile!(
     fn quantiles(&self, probabilities: &mut [f64]) {
         mc_simd::slice::normal_quantile(probabilities);
         self.at_normal_scores(probabilities);
-    }
-
+    },
     fn at_normal_scores(&self, scores: &mut [f64]) {
         map(scores, |z| self.at_score(z));
     }

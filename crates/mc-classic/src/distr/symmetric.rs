@@ -17,7 +17,10 @@ macro_rules! symmetric {
     ($law:ty, $formula:ident, |$z:ident| $survival:expr, |$q:ident| $distance:expr) => {
         impl $law {
             fn tails(&self, x: f64) -> Tails {
-                let $z = ((x - self.location) / self.scale).abs();
+                let $z = match (x - self.location).abs() {
+                    f64::INFINITY => (0.5 * x - 0.5 * self.location).abs() / self.scale * 2.0,
+                    distance => distance / self.scale,
+                };
                 Tails::from_upper($survival).swapped_if(x < self.location)
             }
 

@@ -68,10 +68,18 @@ pub trait Quantile<T = f64> {
 
     /// Replaces each standard normal score z by the quantile at Φ(z). Both tails keep their
     /// digits.
-    fn at_normal_scores(&self, scores: &mut [f64]) where T: AsPrimitive<f64> {
+    fn at_normal_scores(&self, scores: &mut [f64])
+    where
+        T: AsPrimitive<f64>,
+    {
         for z in scores {
             let tail = normal_survival(z.abs()).max(f64::MIN_POSITIVE);
-            *z = if *z < 0.0 { self.quantile(tail) } else { self.upper_quantile(tail) }.as_();
+            *z = if *z < 0.0 {
+                self.quantile(tail)
+            } else {
+                self.upper_quantile(tail)
+            }
+            .as_();
         }
     }
 }
@@ -115,7 +123,10 @@ impl<T, D: Quantile<T> + ?Sized> Quantile<T> for &D {
         (**self).quantiles(probabilities);
     }
 
-    fn at_normal_scores(&self, scores: &mut [f64]) where T: AsPrimitive<f64> {
+    fn at_normal_scores(&self, scores: &mut [f64])
+    where
+        T: AsPrimitive<f64>,
+    {
         (**self).at_normal_scores(scores);
     }
 }

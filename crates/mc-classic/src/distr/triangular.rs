@@ -60,7 +60,7 @@ impl Triangular {
     fn fill_block(&self, rng: &mut dyn Rng, out: &mut [f64], _: &mut [f64]) {
         StandardUniform.fill(rng, out);
         let law = *self;
-        dispatch!(_ => map(out, #[inline(always)] |u| law.point(Tails::from_lower(u))));
+        dispatch!(_ => map(out, #[inline(always)] |u| law.quick_point(Tails::from_lower(u))));
     }
 
     fn tails(&self, x: f64) -> Tails {
@@ -81,8 +81,21 @@ impl Triangular {
         tails.swapped_if(!rising)
     }
 
-    #[inline(always)]
+    /// [`quick_point`](Self::quick_point), but measured from the mode where that is nearer.
     fn point(&self, wanted: Tails) -> f64 {
+        let rising = self.sides.reaches(wanted) && self.sides.lower > 0.0;
+        let (own, sides) = (wanted.swapped_if(!rising), self.sides.swapped_if(!rising));
+        let root = sqrt(own.lower / sides.lower);
+        if root > 0.5 && sides.upper < 0.5 {
+            let end = if rising { self.min } else { self.max };
+            self.mode + (end - self.mode) * ((own.upper - sides.upper) / sides.lower / (1.0 + root))
+        } else {
+            self.quick_point(wanted)
+        }
+    }
+
+    #[inline(always)]
+    fn quick_point(&self, wanted: Tails) -> f64 {
         let width = self.max - self.min;
         let (end, reach, product) = core::hint::select_unpredictable(
             wanted.lower < self.sides.lower,
@@ -96,7 +109,7 @@ impl Triangular {
 impl Distribution<f64> for Triangular {
     #[inline]
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
-        self.point(Tails::from_lower(rng.random()))
+        self.quick_point(Tails::from_lower(rng.random()))
     }
 }
 

@@ -70,7 +70,7 @@ pub fn assert_mean(values: impl ExactSizeIterator<Item = f64>, mean: f64, std_de
 }
 
 /// The probabilities at which a law is probed, in each tail.
-pub const PROBES: [f64; 9] = [1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.15, 0.3, 0.5];
+pub const PROBES: [f64; 9] = [1e-6, 3e-5, 1e-4, 1e-3, 0.01, 0.05, 0.15, 0.3, 0.5];
 
 /// Compares the share of `draws` up to each of `points` with the CDF, allowing for a few
 /// roundings in a draw.

@@ -41,6 +41,7 @@ fn extreme_words_never_reach_the_logarithm_of_zero() -> Result<(), Error> {
     }
     check(StandardNormal);
     check(Exp1);
+    check(mc_classic::samplers::BoxMuller);
     check(Gumbel::new(0.0, 1.0)?);
     check(Frechet::new(0.0, 1.0, 1.0)?);
     check(Weibull::new(1.0, 1.0)?);

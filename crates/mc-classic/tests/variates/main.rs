@@ -4,7 +4,12 @@
 
 mod checks;
 mod hard_cases;
+mod own_laws;
+mod properties;
 mod references;
+mod rejection;
+mod reproducibility;
 mod special;
 mod sweeps;
+mod uniformity;
 mod vectors;

@@ -11,7 +11,7 @@ use rand::Rng;
 use super::{MultiDistribution, assert_len, draws_vectors, scale_points, squared_norms};
 use crate::distr::bulk::{combine, map};
 use crate::distr::{BulkDistribution, Distribution, LogDensity, LogGamma, ziggurat};
-use crate::error::{check_count, check_elements, require};
+use crate::error::{check_count, check_elements, check_same_length, require};
 use crate::special::stirling::ln_rising;
 use crate::special::{LN_SQRT_2_PI, student_t_quantile};
 use crate::{Error, Law, Points, Proposal, Transform};
@@ -36,18 +36,8 @@ impl Affine {
     ) -> Result<Self, Error> {
         let dimension = check_count("dimension", centre.len() as u64, 1, MAX_DIMENSION)? as usize;
         check_elements(names[0], centre, "finite", f64::is_finite)?;
-        for (name, value) in [
-            ("the matrix's rows", matrix.nrows()),
-            ("the matrix's columns", matrix.ncols()),
-        ] {
-            if value != dimension {
-                return Err(Error::Mismatch {
-                    name,
-                    expected: dimension,
-                    value,
-                });
-            }
-        }
+        check_same_length("the matrix's number of rows", matrix.nrows(), dimension)?;
+        check_same_length("the matrix's number of columns", matrix.ncols(), dimension)?;
         let refuse = |row: usize, column: usize, rule| {
             let value = matrix[[row, column]];
             Err(Error::Entry {
@@ -79,7 +69,7 @@ impl Affine {
         };
         Ok(Self {
             centre: centre.to_vec(),
-matrix: matrix.to_owned(),
+            matrix: matrix.to_owned(),
             ln_determinant: (0..dimension).map(|axis| ln(factor[(axis, axis)])).sum(),
             factor,
         })
@@ -164,12 +154,19 @@ impl MultivariateT {
     /// # Errors
     ///
     /// As for [`MultivariateNormal::new`], or if `nu` is below 10⁻³⁰⁰.
-    pub fn new<'a>(location: &[f64], scale: impl AsArray<'a, f64, Ix2>, nu: f64) -> Result<Self, Error> {
+    pub fn new<'a>(
+        location: &[f64],
+        scale: impl AsArray<'a, f64, Ix2>,
+        nu: f64,
+    ) -> Result<Self, Error> {
         require(nu >= 1e-300, "nu", "at least 1e-300", nu)?;
         Ok(Self {
             affine: Affine::new(["location", "scale"], location, scale.into())?,
             nu,
-            ln_mixing: nu.is_finite().then(|| LogGamma::new(0.5 * nu, 1.0)).transpose()?,
+            ln_mixing: nu
+                .is_finite()
+                .then(|| LogGamma::new(0.5 * nu, 1.0))
+                .transpose()?,
         })
     }
 
@@ -197,7 +194,9 @@ impl MultiDistribution<f64> for MultivariateT {
     fn sample_to_slice<R: Rng + ?Sized>(&self, mut rng: &mut R, output: &mut [f64]) {
         assert_len(output, self.dimension());
         ziggurat::fill_normal(&mut rng, output, 0.0, 1.0);
-        let factor = self.ln_mixing.map_or(1.0, |law| exp(0.5 * (ln(0.5 * self.nu) - law.sample(rng))));
+        let factor = self
+            .ln_mixing
+            .map_or(1.0, |law| exp(0.5 * (ln(0.5 * self.nu) - law.sample(rng))));
         self.affine.apply_to_one(output, factor);
     }
 }
@@ -209,7 +208,10 @@ impl Law for MultivariateT {
 
     fn sample_points(&self, rng: &mut AnyRng<'_>, points: &mut [f64]) {
         let factors = self.ln_mixing.map(|law| {
-            let (mut factors, ln_half) = (vec![0.0; points.len() / self.dimension()], ln(0.5 * self.nu));
+            let (mut factors, ln_half) = (
+                vec![0.0; points.len() / self.dimension()],
+                ln(0.5 * self.nu),
+            );
             law.fill(rng, &mut factors);
             map(&mut factors, |ln_mixing| 0.5 * (ln_half - ln_mixing));
             slice::exp(&mut factors);
@@ -235,7 +237,9 @@ impl Transform for MultivariateT {
         let mut radii = vec![sqrt(self.nu); len];
         for (axis, coordinate) in points.chunks_exact_mut(len.max(1)).enumerate() {
             let degrees = self.nu + axis as f64;
-            combine(coordinate, &radii, |p, radius| student_t_quantile(p, degrees) * radius / sqrt(degrees));
+            combine(coordinate, &radii, |p, radius| {
+                student_t_quantile(p, degrees) * radius / sqrt(degrees)
+            });
             combine(&mut radii, coordinate, libm::hypot);
         }
         self.affine.apply(points, None);
@@ -250,7 +254,8 @@ impl Proposal for MultivariateT {
         if self.ln_mixing.is_none() {
             return map(log_densities, |square| constant - 0.5 * square);
         }
-        let constant = constant + ln_rising(0.5 * nu, half_dimension) - half_dimension * ln(0.5 * nu);
+        let constant =
+            constant + ln_rising(0.5 * nu, half_dimension) - half_dimension * ln(0.5 * nu);
         let power = 0.5 * nu + half_dimension;
         dispatch!(simd => map_lanes(simd, log_densities, #[inline(always)] |square| {
             constant - power * ln_1p(square * (1.0 / nu))
