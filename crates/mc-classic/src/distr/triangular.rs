@@ -76,7 +76,7 @@ impl Triangular {
         );
         let tails = Tails {
             lower: sides.lower * outer * outer,
-            upper: sides.upper + sides.lower * inner * (1.0 + outer),
+            upper: (sides.upper + sides.lower * inner * (1.0 + outer)).min(1.0),
         };
         tails.swapped_if(!rising)
     }

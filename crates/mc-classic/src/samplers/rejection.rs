@@ -9,7 +9,7 @@ use ndarray::{Array2, ArrayView2};
 
 use crate::distr::{BulkDistribution, Exp1};
 use crate::error::{check_count, check_same_length, finite};
-use crate::{Error, Estimate, Evaluator, Points, Proposal, Target, block_len, target};
+use crate::{Error, Estimate, Evaluator, Points, Proposal, Target, Warning, block_len, target};
 
 /// The most coordinates that a run may return: 32 GiB.
 const MAX_VALUES: u64 = 1 << 32;
@@ -53,6 +53,7 @@ pub struct Accepted {
     /// Includes any beyond the number asked for.
     accepted: u64,
     proposals: u64,
+    is_partial: bool,
 }
 
 impl Accepted {
@@ -71,17 +72,24 @@ impl Accepted {
         self.proposals
     }
 
+    /// Whether the run was cancelled or ran out of time or proposals. The draws are then fewer
+    /// than were asked for, but as exact.
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+
     /// The share of proposals that were accepted. Times K, it estimates the target's integral.
     pub fn acceptance_rate(&self) -> Estimate {
-        if self.accepted == 0 {
-            return Estimate::no_hits(self.proposals);
+        let trials = self.proposals as f64;
+        let estimate = match self.accepted as f64 / trials.max(1.0) {
+            0.0 => Estimate::no_hits(self.proposals),
+            rate => Estimate::new(rate, sqrt(rate * (1.0 - rate) / trials), self.proposals),
+        };
+        if self.is_partial {
+            estimate.with_warning(Warning::Partial)
+        } else {
+            estimate
         }
-        let rate = self.accepted as f64 / self.proposals as f64;
-        Estimate::new(
-            rate,
-            sqrt(rate * (1.0 - rate) / self.proposals as f64),
-            self.proposals,
-        )
     }
 }
 
@@ -134,6 +142,7 @@ impl<'a> Rejection<'a> {
     }
 
     mc_run::settings_methods!(settings);
+    mc_run::long_run_methods!(settings);
 
     /// Draws from the seed, on threads.
     ///
@@ -143,7 +152,7 @@ impl<'a> Rejection<'a> {
     /// so far; the point where the target failed or gave NaN; or a setting that is refused, such
     /// as more than 2³² coordinates in all.
     pub fn run(&self) -> Result<Accepted, Error> {
-        self.settings.run(|runner| self.run_on(runner))?
+        self.settings.try_run(|runner| self.run_on(runner))
     }
 
     /// Draws from `rng`, on this thread.
@@ -171,22 +180,35 @@ impl<'a> Rejection<'a> {
 
         let (mut values, mut accepted, mut proposals, mut next_block) = (Vec::new(), 0, 0, 0);
         let scratch = Workspaces::new();
-        while accepted < wanted && proposals < budget {
+        let mut stopped = false;
+        while accepted < wanted && proposals < budget && !stopped {
             // Enough proposals to finish at the rate so far, unless that rate is still a guess.
             let needed =
                 (wanted - accepted) as f64 * (proposals + 1) as f64 / (accepted + 1) as f64;
-            let end = budget.min(proposals + (needed as u64).min(3 * proposals + wanted));
-            let mut wave = Vec::new();
-            while proposals < end && wave.len() < WAVE {
-                let block = Block::new(next_block, dimension, proposals, budget);
-                proposals += block.used as u64;
-                next_block += 1;
-                wave.push((block, Vec::new()));
+            let forecast = budget.min(proposals.saturating_add(needed.ceil() as u64));
+            runner.report(|progress| progress.total = Some(forecast));
+            let (mut wave, mut planned) = (Vec::new(), proposals);
+            while planned < forecast.min(4 * proposals + wanted) && wave.len() < WAVE {
+                let block = Block::new(next_block, dimension, planned, budget);
+                (planned, next_block) = (planned + block.used as u64, next_block + 1);
+                wave.push((block, None));
             }
-            runner.try_for_each(&mut wave, |runner, (block, kept)| {
-                scratch.with(Vec::new, |scratch| self.sift(runner, block, scratch, kept))
-            })?;
-            wave.iter().for_each(|(_, kept)| values.extend(kept));
+            match runner.try_for_each(&mut wave, |runner, (block, kept)| {
+                *kept = Some(scratch.with(Vec::new, |scratch| self.sift(runner, block, scratch))?);
+                Ok(())
+            }) {
+                Err(Error::Evaluation { failed, .. }) if failed.failure.stop().is_some() => {
+                    stopped = true
+                }
+                outcome => outcome?,
+            }
+            for (block, kept) in wave
+                .into_iter()
+                .map_while(|(block, kept)| Some((block, kept?)))
+            {
+                proposals += block.used as u64;
+                values.extend(kept);
+            }
             accepted = (values.len() / dimension) as u64;
         }
 
@@ -197,8 +219,9 @@ impl<'a> Rejection<'a> {
             points,
             accepted,
             proposals,
+            is_partial: accepted < wanted,
         };
-        if accepted < wanted {
+        if outcome.is_partial && !stopped {
             return Err(Error::Budget {
                 wanted: self.draws,
                 partial: Box::new(outcome),
@@ -207,14 +230,13 @@ impl<'a> Rejection<'a> {
         Ok(outcome)
     }
 
-    /// Proposes one block, and adds the points that are accepted to `kept`, one after another.
+    /// Proposes one block, and returns the points that are accepted, one after another.
     fn sift(
         &self,
         runner: &mut Runner<'_>,
         block: &Block,
         scratch: &mut Vec<f64>,
-        kept: &mut Vec<f64>,
-    ) -> Result<(), Error> {
+    ) -> Result<Vec<f64>, Error> {
         let dimension = self.proposal.dimension();
         scratch.resize((dimension + 3) * block.len, 0.0);
         let (coordinates, rest) = scratch.split_at_mut(dimension * block.len);
@@ -253,13 +275,13 @@ impl<'a> Rejection<'a> {
             chosen[count] = index;
             count += usize::from(self.log_bound - needed < exponentials[index]);
         }
-        kept.resize(count * dimension, 0.0);
+        let mut kept = vec![0.0; count * dimension];
         for (axis, coordinate) in points.coordinates().enumerate() {
             for (row, &index) in kept.chunks_exact_mut(dimension).zip(&chosen) {
                 row[axis] = coordinate[index];
             }
         }
-        Ok(())
+        Ok(kept)
     }
 }
 

@@ -161,3 +161,23 @@ fn adaptive_rejection_refuses_what_is_not_log_concave() {
     refusal(|x| x.ln(), "got NaN");
     refusal(|_| -INF, "finite at the start");
 }
+
+#[test]
+fn a_cancelled_run_returns_the_draws_so_far() -> Result<(), Error> {
+    let (cancel, calls) = (
+        mc_classic::run::Cancel::new(),
+        std::sync::atomic::AtomicU32::new(0),
+    );
+    let log_density = |x: &[f64]| {
+        if calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 5000 {
+            cancel.cancel();
+        }
+        -x[0]
+    };
+    let sampler = || Rejection::new(log_density, Independent::new(Open01, 1), 0.0).draws(100_000);
+    let stopped = sampler().cancel_with(&cancel).run()?;
+    let (kept, whole) = (stopped.points(), sampler().run()?);
+    assert!(stopped.is_partial() && kept.nrows() > 500);
+    assert!(kept.iter().zip(whole.points()).all(|(a, b)| a == b));
+    Ok(())
+}

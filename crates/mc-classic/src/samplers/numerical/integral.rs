@@ -51,6 +51,7 @@ impl<'a> Integral<'a> {
                 .map(|cell| exp(ln_bound(cell) - shift))
         };
         let rough: f64 = bounds_of_cells().filter(|mass| !mass.is_nan()).sum();
+        check(density, samples, bounds, ln(rough) + shift)?;
         for (&[left, right], bound) in samples.array_windows().zip(bounds_of_cells()) {
             if bound > SKIPPED * rough && !left.1.is_nan() && !right.1.is_nan() {
                 let whole = integral.cell(left.0, right.0)?;
@@ -59,54 +60,7 @@ impl<'a> Integral<'a> {
                 integral.push(right.0, 0.0);
             }
         }
-        integral.check(samples, bounds)?;
         Ok(integral)
-    }
-
-    /// Refuses a density with mass where it is undefined, past the last float, or on few floats.
-    fn check(&self, samples: &[Sample], bounds: [f64; 2]) -> Result<(), Error> {
-        let share = |height: f64, width: f64| exp(height + ln(width) - self.ln_total());
-        for (end, bound) in [samples[0], samples[samples.len() - 1]]
-            .into_iter()
-            .zip(bounds)
-        {
-            if bound.is_infinite() && share(end.1, end.0.abs()) > LOST {
-                return Err(self
-                    .density
-                    .refuse("falling fast enough to have a finite integral", end.0));
-            }
-        }
-        for (index, &(x, height)) in samples
-            .iter()
-            .enumerate()
-            .filter(|(_, sample)| !sample.1.is_nan())
-        {
-            // A formula may overflow far out, or fail at one point, if little mass is beside it.
-            let (before, after) = samples.split_at(index);
-            let runs: [&mut dyn Iterator<Item = &Sample>; 2] =
-                [&mut before.iter().rev(), &mut after[1..].iter()];
-            for run in runs {
-                let mut undefined = run
-                    .take_while(|sample| sample.1.is_nan())
-                    .map(|sample| sample.0);
-                if let Some(near) = undefined.next() {
-                    let width = (undefined.last().unwrap_or(near) - x)
-                        .abs()
-                        .min(x.abs().max(1.0));
-                    if share(height, width) > LOST {
-                        return Err(self.density.refuse("finite beside its mass", near));
-                    }
-                }
-            }
-        }
-        for &(x, height) in samples {
-            if share(height, x.abs().next_up() - x.abs()) > MASS_PER_FLOAT {
-                return Err(self
-                    .density
-                    .refuse("spread over more floats (shift its variable towards 0)", x));
-            }
-        }
-        Ok(())
     }
 
     fn cell(&self, from: f64, to: f64) -> Result<f64, Error> {
@@ -190,4 +144,51 @@ impl<'a> Integral<'a> {
         };
         Ok(mass / self.total())
     }
+}
+
+/// Refuses a density with mass where it is undefined, past the last float, or on few floats.
+fn check(
+    density: &Density<'_>,
+    samples: &[Sample],
+    bounds: [f64; 2],
+    ln_total: f64,
+) -> Result<(), Error> {
+    let share = |height: f64, width: f64| exp(height + ln(width) - ln_total);
+    for (end, bound) in [samples[0], samples[samples.len() - 1]]
+        .into_iter()
+        .zip(bounds)
+    {
+        if bound.is_infinite() && share(end.1, end.0.abs()) > LOST {
+            return Err(density.refuse("falling fast enough to have a finite integral", end.0));
+        }
+    }
+    for (index, &(x, height)) in samples
+        .iter()
+        .enumerate()
+        .filter(|(_, sample)| !sample.1.is_nan())
+    {
+        // A formula may overflow far out, or fail at one point, if little mass is beside it.
+        let (before, after) = samples.split_at(index);
+        let runs: [&mut dyn Iterator<Item = &Sample>; 2] =
+            [&mut before.iter().rev(), &mut after[1..].iter()];
+        for run in runs {
+            let mut undefined = run
+                .take_while(|sample| sample.1.is_nan())
+                .map(|sample| sample.0);
+            if let Some(near) = undefined.next() {
+                let width = (undefined.last().unwrap_or(near) - x)
+                    .abs()
+                    .min(x.abs().max(1.0));
+                if share(height, width) > LOST {
+                    return Err(density.refuse("finite beside its mass", near));
+                }
+            }
+        }
+    }
+    for &(x, height) in samples {
+        if share(height, x.abs().next_up() - x.abs()) > MASS_PER_FLOAT {
+            return Err(density.refuse("spread over more floats (shift its variable towards 0)", x));
+        }
+    }
+    Ok(())
 }

@@ -243,6 +243,10 @@ impl Piece {
             let x = from.0 + width * 0.5 * (1.0 - angle(node) / angle(0));
             (offsets[node], ts[node]) = (x - from.0, (integral.cdf(x)? - from.1) / mass);
         }
+        // Beside a pole, the nodes are so uneven in u that the tests could miss an error.
+        if ts.array_windows().any(|[left, right]| right - left > 0.35) {
+            return Ok((piece, f64::INFINITY));
+        }
         piece.coefficients = interpolate(&ts, offsets);
         piece.coefficients[0] = from.0;
 
