@@ -14,9 +14,9 @@ use crate::{Error, Law, Transform};
 /// component or several correlated ones.
 ///
 /// A path is a point: coordinate `time × components + component`. As a [`Law`] it goes to
-/// [`expect`](crate::expect). Paths are built in bridge order, the last time first and then
-/// midpoints, so that under [`Method::Sobol`](crate::Method::Sobol) the best coordinates set the
-/// broad shape.
+/// [`expect`](crate::expect). From uniforms, paths are built in bridge order, the last time first
+/// and then midpoints, so that under [`Method::Sobol`](crate::Method::Sobol) the best coordinates
+/// set the broad shape.
 ///
 /// ```
 /// use mc_classic::prelude::*;
@@ -29,6 +29,8 @@ use crate::{Error, Law, Transform};
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Brownian {
+    /// The root of the length of each interval.
+    spreads: Vec<f64>,
     steps: Vec<Step>,
     /// The exchanges of times that take the k-th to the place of the k-th step.
     swaps: Vec<(usize, usize)>,
@@ -104,7 +106,13 @@ impl Brownian {
                 destinations.swap(place, destination);
             }
         }
+        let spreads = [0.0]
+            .iter()
+            .chain(times)
+            .zip(times)
+            .map(|(start, end)| (end - start).sqrt());
         Ok(Self {
+            spreads: spreads.collect(),
             steps,
             swaps,
             components: 1,
@@ -197,25 +205,16 @@ impl Brownian {
         Ok(())
     }
 
-    /// Turns independent normals, each at the place of its own step, into paths.
-    fn build(&self, paths: &mut [f64]) {
-        let (len, size) = (paths.len() / self.dimension(), self.components);
-        let width = len * size;
-        if len == 0 {
+    /// Gives the independent normals of each time the components' correlation.
+    fn correlate(&self, normals: &mut [f64]) {
+        let (len, size) = (normals.len() / self.dimension(), self.components);
+        if len == 0 || size == 1 {
             return;
         }
-        dispatch!(_ => {
-            if size > 1 {
-                for normals in paths.chunks_exact_mut(width) {
-                    // Last component first, while the earlier ones are still independent.
-                    for (component, row) in self.factor.chunks_exact(size).enumerate().rev() {
-                        let earlier = row[..component].iter().copied().enumerate();
-                        combine(normals, len, component, row[component], earlier);
-                    }
-                }
-            }
-            for step in &self.steps {
-                combine(paths, width, step.time, step.spread, step.neighbours.into_iter().flatten());
+        dispatch!(_ => for normals in normals.chunks_exact_mut(len * size) {
+            // Last component first, while the earlier ones are still independent.
+            for (component, row) in self.factor.chunks_exact(size).enumerate().rev() {
+                combine(normals, len, component, row[component], row[..component].iter().copied().enumerate());
             }
         });
     }
@@ -255,7 +254,19 @@ impl Law for Brownian {
 
     fn sample_points(&self, rng: &mut AnyRng<'_>, points: &mut [f64]) {
         StandardNormal.fill(rng, points);
-        self.build(points);
+        let width = points.len() / self.steps.len();
+        self.correlate(points);
+        if width == 1 {
+            let mut position = 0.0;
+            for (z, spread) in points.iter_mut().zip(&self.spreads) {
+                position += *z * spread;
+                *z = position;
+            }
+            return;
+        }
+        dispatch!(_ => for (time, &spread) in self.spreads.iter().enumerate() {
+            combine(points, width, time, spread, time.checked_sub(1).map(|before| (before, 1.0)).into_iter());
+        });
     }
 
     fn as_transform(&self) -> Option<&dyn Transform> {
@@ -271,6 +282,9 @@ impl Transform for Brownian {
             let [first, second] = two_rows(points, width, first, second);
             first.swap_with_slice(second);
         }
-        self.build(points);
+        self.correlate(points);
+        dispatch!(_ => for step in &self.steps {
+            combine(points, width, step.time, step.spread, step.neighbours.into_iter().flatten());
+        });
     }
 }

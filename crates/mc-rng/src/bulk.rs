@@ -6,6 +6,9 @@ use rand::distr::Distribution;
 /// Words drawn at a time, so that they are still in the first-level cache when converted.
 pub(crate) const BLOCK: usize = 1024;
 
+/// Fewer draws than this are quicker one at a time.
+pub(crate) const FEW: usize = 16;
+
 /// A distribution that can fill a slice.
 ///
 /// To give your own [`Distribution`] a `fill` that calls `sample` in a loop, write

@@ -154,6 +154,8 @@ impl Lcg {
         let exact = u128::from(factor) * u128::from(x) + u128::from(term);
         if self.modulus.is_power_of_two() {
             (exact & (self.modulus - 1)) as u64
+        } else if let Ok(small) = u64::try_from(exact) {
+            small % self.modulus as u64
         } else {
             (exact % self.modulus) as u64
         }
@@ -183,8 +185,10 @@ impl Iterator for Lcg {
 
     #[inline]
     fn next(&mut self) -> Option<f64> {
+        // Converting a u128 is a slow call, and only 2⁶⁴ needs one.
+        let modulus = u64::try_from(self.modulus).map_or(u64::MAX as f64, |modulus| modulus as f64);
         // With m above 2⁵³ the quotient can round up to 1.
-        Some((self.next_state() as f64 / self.modulus as f64).min(1f64.next_down()))
+        Some((self.next_state() as f64 / modulus).min(1f64.next_down()))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -7,7 +7,7 @@ use num_traits::{AsPrimitive, Num};
 use rand::Rng;
 use rand::distr::Distribution;
 
-use crate::bulk::{BulkDistribution, fill_half_words, fill_words};
+use crate::bulk::{BulkDistribution, FEW, fill_half_words, fill_words};
 use crate::unit::Grid;
 use crate::{Error, Number};
 
@@ -208,7 +208,7 @@ impl Span {
     where
         u64: AsPrimitive<T>,
     {
-        if out.len() < 16 {
+        if out.len() < FEW {
             out.fill_with(|| self.at(rng.next_u64(), rng).as_());
         } else if self.reach < NARROW {
             let mut words = [0; 2 * SCRATCH];

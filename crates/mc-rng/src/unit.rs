@@ -2,9 +2,9 @@
 
 use mc_simd::{Lanes, Simd, Words, dispatch};
 use rand::Rng;
-use rand::distr::{Open01, OpenClosed01, StandardUniform};
+use rand::distr::{Distribution, Open01, OpenClosed01, StandardUniform};
 
-use crate::bulk::{BLOCK, BulkDistribution, fill_half_words, fill_words};
+use crate::bulk::{BLOCK, BulkDistribution, FEW, fill_half_words, fill_words};
 
 /// Uniform on \[0, 1), from the high 53 bits of each word.
 #[inline(always)]
@@ -58,6 +58,9 @@ macro_rules! grid {
             }
 
             pub(crate) fn fill<R: Rng + ?Sized>(&self, rng: &mut R, out: &mut [$float]) {
+                if out.len() < FEW {
+                    return out.fill_with(|| self.sample(rng));
+                }
                 for block in out.chunks_mut(BLOCK) {
                     $fill_words(rng, bytemuck::cast_slice_mut(block));
                     self.convert(block);
@@ -81,6 +84,9 @@ macro_rules! grid {
     (@unit $float:ty, $fill_words:ident, $law:ty, $odd:expr, $offset:expr) => {
         impl BulkDistribution<$float> for $law {
             fn fill<R: Rng + ?Sized>(&self, rng: &mut R, out: &mut [$float]) {
+                if out.len() < FEW {
+                    return out.fill_with(|| self.sample(rng));
+                }
                 for block in out.chunks_mut(BLOCK) {
                     $fill_words(rng, bytemuck::cast_slice_mut(block));
                     Grid::<$float>::convert_unit(block, $odd, $offset);

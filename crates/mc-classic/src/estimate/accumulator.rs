@@ -284,17 +284,11 @@ impl Accumulator {
                 }
             }
             let [upper, lower] = &mut self.outputs[output].tails;
-            upper.extend(&block[row.clone()], 1.0, most);
-            lower.extend(&block[row], -1.0, -least);
+            upper.extend(&block[row.clone()], 1.0, most, self.moments.count);
+            lower.extend(&block[row], -1.0, -least, self.moments.count);
         }
         self.moments
             .merge(&Moments::of_block(&block, self.outputs.len()));
-        self.prune_tails();
-    }
-
-    fn prune_tails(&mut self) {
-        let tails = self.outputs.iter_mut().flat_map(|output| &mut output.tails);
-        tails.for_each(|tail| tail.prune(self.moments.count));
     }
 
     fn raise_exponent(&mut self, output: usize, exponent: f64) {
@@ -322,12 +316,11 @@ impl Accumulator {
         }
         self.moments.merge(&other.moments);
         for (ours, theirs) in self.outputs.iter_mut().zip(other.outputs) {
-            ours.tails
-                .iter_mut()
-                .zip(theirs.tails)
-                .for_each(|(tail, other)| tail.merge(other));
+            for (tail, other) in ours.tails.iter_mut().zip(theirs.tails) {
+                tail.merge(other);
+                tail.prune(self.moments.count);
+            }
         }
-        self.prune_tails();
         self.fault = self.fault.take().or(other.fault);
     }
 

@@ -1,6 +1,6 @@
 //! Central moments of several outputs, which merge without losing digits.
 
-use mc_simd::{LANES, Lanes, Real, dispatch, slice};
+use mc_simd::{LANES, Lanes, Real, Simd, dispatch, slice};
 
 use super::accumulator::MAX_CORRELATED;
 
@@ -122,17 +122,50 @@ impl Moments {
     }
 }
 
+/// Independent running results, which hide the latency of the arithmetic.
+const STRANDS: usize = 4;
+
+/// Folds `values` into three running results with `step`, which `padding` must leave unchanged,
+/// and joins the strands of each with `join`.
+#[inline(always)]
+fn fold<S: Simd>(
+    values: &[f64],
+    start: [Lanes<S>; 3],
+    padding: f64,
+    step: impl Fn([Lanes<S>; 3], Lanes<S>) -> [Lanes<S>; 3],
+    join: impl Fn([Lanes<S>; 3], [Lanes<S>; 3]) -> [Lanes<S>; 3],
+) -> [Lanes<S>; 3] {
+    let (simd, mut strands) = (start[0].simd(), [start; STRANDS]);
+    let (chunks, rest) = values.as_chunks::<{ STRANDS * LANES }>();
+    for chunk in chunks {
+        for (strand, group) in strands.iter_mut().zip(chunk.as_chunks().0) {
+            *strand = step(*strand, Lanes::new(simd, *group));
+        }
+    }
+    for group in rest.chunks(LANES) {
+        strands[0] = step(strands[0], Lanes::load(simd, group, padding));
+    }
+    join(join(strands[0], strands[1]), join(strands[2], strands[3]))
+}
+
 /// Two passes; the second also corrects the rounding of the first.
 fn central_moments(values: &[f64]) -> Central {
     let count = values.len() as f64;
     let rough = slice::sum(values) / count;
     let [first, second, third] = dispatch!(simd => {
-        let mut sums = [Lanes::splat(simd, 0.0); 3];
-        for group in values.chunks(LANES) {
-            let deviation = Lanes::load(simd, group, rough) - rough;
-            let square = deviation * deviation;
-            sums = [sums[0] + deviation, sums[1] + square, sums[2] + square * deviation];
-        }
+        let sums = fold(
+            values,
+            [Lanes::splat(simd, 0.0); 3],
+            rough,
+            #[inline(always)]
+            |[first, second, third], x| {
+                let deviation = x - rough;
+                let square = deviation * deviation;
+                [first + deviation, second + square, third + square * deviation]
+            },
+            #[inline(always)]
+            |a, b| [a[0] + b[0], a[1] + b[1], a[2] + b[2]],
+        );
         [sums[0].sum(), sums[1].sum(), sums[2].sum()]
     });
     let shift = first / count;
@@ -146,20 +179,23 @@ fn central_moments(values: &[f64]) -> Central {
 /// The least and the largest of `values`, if all are finite.
 pub(super) fn finite_range(values: &[f64]) -> Option<(f64, f64)> {
     let (least, most, zero) = dispatch!(simd => {
-        let mut zero = Lanes::splat(simd, 0.0);
-        let (mut least, mut most) = (zero + values[0], zero + values[0]);
-        for group in values.chunks(LANES) {
-            let x = Lanes::load(simd, group, values[0]);
-            (least, most) = (least.at_most(x), most.at_least(x));
-            // NaN unless x is finite.
-            zero += x * 0.0;
-        }
+        let first = Lanes::splat(simd, values[0]);
+        let [least, most, zero] = fold(
+            values,
+            [first, first, first * 0.0],
+            values[0],
+            // x × 0 is NaN unless x is finite.
+            #[inline(always)]
+            |[least, most, zero], x| [least.at_most(x), most.at_least(x), zero + x * 0.0],
+            #[inline(always)]
+            |a, b| [a[0].at_most(b[0]), a[1].at_least(b[1]), a[2] + b[2]],
+        );
         (least.to_array(), most.to_array(), zero.sum())
     });
     (zero == 0.0).then(|| {
         (
-            least.into_iter().fold(f64::MAX, f64::min),
-            most.into_iter().fold(f64::MIN, f64::max),
+            least.into_iter().fold(f64::MAX, f64::at_most),
+            most.into_iter().fold(f64::MIN, f64::at_least),
         )
     })
 }

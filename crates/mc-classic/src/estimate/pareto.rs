@@ -23,7 +23,7 @@ impl ParetoFit {
             return None;
         }
         let count = excesses.len() as f64;
-        let largest = slice::max(excesses);
+        let (mean, largest) = (slice::sum(excesses) / count, slice::max(excesses));
         let quartile = *excesses
             .select_nth_unstable_by((excesses.len() + 2) / 4 - 1, f64::total_cmp)
             .1;
@@ -39,13 +39,9 @@ impl ParetoFit {
         let mut weights: Vec<f64> = grid
             .iter()
             .map(|&b| {
-                let k = shape_given(b, excesses);
+                let k = shape_given(b, excesses, mean, largest);
                 // At b = 0 the law is exponential, and −b/k is one over the mean.
-                let rate = if k == 0.0 {
-                    count / slice::sum(excesses)
-                } else {
-                    -b / k
-                };
+                let rate = if k == 0.0 { 1.0 / mean } else { -b / k };
                 count * (ln(rate) - k - 1.0)
             })
             .collect();
@@ -54,7 +50,7 @@ impl ParetoFit {
         slice::exp(&mut weights);
 
         let b = slice::dot(&grid, &weights) / slice::sum(&weights);
-        let k = shape_given(b, excesses);
+        let k = shape_given(b, excesses, mean, largest);
         let fit = Self {
             shape: (count * k + 5.0) / (count + 10.0),
             scale: -k / b,
@@ -64,25 +60,25 @@ impl ParetoFit {
 }
 
 /// The mean of ln(1 − by), which is the likeliest shape for this b.
-fn shape_given(b: f64, excesses: &[f64]) -> f64 {
-    // (1 + s)(1 + t) − 1 = s + t + st keeps its digits for small terms of one sign, so one
-    // logarithm can serve eight of them, while their product is far from 0 and from overflow.
-    const FACTORS: usize = 8;
+fn shape_given(b: f64, excesses: &[f64], mean: f64, largest: f64) -> f64 {
+    const FACTORS: usize = 16;
+    // One logarithm can serve many factors, unless they are so near 1 that forming them loses
+    // digits, or so large that their product overflows.
+    let can_multiply = b.abs() * mean > 0.01 && b.abs() * largest < 1e18;
     let sum = dispatch!(simd => {
         let mut sum = Lanes::splat(simd, 0.0);
-        for chunk in excesses.chunks(FACTORS * LANES) {
-            let mut product = Lanes::splat(simd, 0.0);
-            for group in chunk.chunks(LANES) {
-                let term = Lanes::load(simd, group, 0.0) * -b;
-                let joined = product.mul_add(term, product + term);
-                if Lanes::any(joined.less(sum.constant(-0.99)) | sum.constant(1e100).less(joined)) {
-                    sum += product.ln_1p();
-                    product = term;
-                } else {
-                    product = joined;
+        if can_multiply {
+            for chunk in excesses.chunks(FACTORS * LANES) {
+                let mut product = sum.constant(1.0);
+                for group in chunk.chunks(LANES) {
+                    product *= Lanes::load(simd, group, 0.0).mul_add(sum.constant(-b), sum.constant(1.0));
                 }
+                sum += product.ln();
             }
-            sum += product.ln_1p();
+        } else {
+            for group in excesses.chunks(LANES) {
+                sum += (Lanes::load(simd, group, 0.0) * -b).ln_1p();
+            }
         }
         sum.sum()
     });

@@ -37,29 +37,43 @@ impl Tail {
         }
     }
 
-    /// Adds `sign` × each of `values`, of which `most` is the largest.
-    pub fn extend(&mut self, values: &[f64], sign: f64, most: f64) {
-        if most <= self.floor {
-            return;
+    /// Adds `sign` × each of `values`, of which `most` is the largest, after `seen` others.
+    pub fn extend(&mut self, values: &[f64], sign: f64, most: f64, mut seen: u64) {
+        for chunk in values.chunks(PILOT as usize) {
+            if most <= self.floor {
+                return;
+            }
+            self.gather(chunk, sign);
+            seen += chunk.len() as u64;
+            self.prune(seen);
         }
+    }
+
+    fn gather(&mut self, values: &[f64], sign: f64) {
         let (floor, kept) = (self.floor, &mut self.values);
         dispatch!(simd => {
             // Packing without a branch for each value, since a few in a hundred pass.
             let mut packed = [0.0; 33 * LANES];
-            for chunk in values.chunks(32 * LANES) {
+            let (groups, rest) = values.as_chunks::<LANES>();
+            for chunk in groups.chunks(32) {
                 let mut len = 0;
-                for group in chunk.chunks(LANES) {
-                    let x = Lanes::load(simd, group, f64::NAN) * sign;
+                for group in chunk {
+                    let x = Lanes::new(simd, *group) * sign;
                     let above = x.constant(floor).less(x);
-                    x.compress(above).store(&mut packed[len..]);
+                    // The mask on the index only shows the compiler that it is in range.
+                    x.compress(above).store(&mut packed[len & (32 * LANES - 1)..]);
                     len += above.to_bitmask().count_ones() as usize;
                 }
                 kept.extend_from_slice(&packed[..len]);
             }
+            kept.extend(rest.iter().map(|x| x * sign).filter(|&x| x > floor));
         });
     }
 
     pub fn merge(&mut self, mut other: Self) {
+        if other.floor < self.floor {
+            other.values.retain(|&value| value > self.floor);
+        }
         self.floor = self.floor.max(other.floor);
         self.values.append(&mut other.values);
     }
@@ -101,8 +115,7 @@ impl Tail {
         } else {
             self.size
         });
-        // Sorted, so that the sums do not depend on when the tail was pruned.
-        self.values.sort_unstable_by(f64::total_cmp);
+
         self.values
             .iter_mut()
             .for_each(|value| *value -= self.floor);

@@ -241,11 +241,8 @@ impl<'a> Evaluator<'a> {
                     continue;
                 }
             };
-            let has_nan = |output: &[f64]| {
-                output[start..end]
-                    .iter()
-                    .fold(false, |any, x| any | x.is_nan())
-            };
+            // Infinities of both signs also give NaN here, and then the search finds nothing.
+            let has_nan = |output: &[f64]| mc_simd::slice::sum(&output[start..end]).is_nan();
             if values.chunks_exact(len).any(has_nan) {
                 for index in start..end {
                     if values[index..]

@@ -15,7 +15,7 @@ struct State {
 
 impl Plan<'_, '_> {
     pub(super) fn run_plain(&self, runner: &mut Runner<'_>) -> Result<Estimates, Error> {
-        let fresh = Accumulation::new(&self.blank, self.sampling.problem.block_len());
+        let fresh = Accumulation::new(&self.blank, self.block_len);
         let fits = |state: &State| state.values.fits(&fresh) && state.next_check >= FIRST_CHECK;
         let resumed = self.resume(runner, &[], |state| {
             fits(state).then(|| state.values.draws())

@@ -37,6 +37,7 @@ pub(super) struct Plan<'p, 'a> {
     pub sampling: Sampling<'p, 'a>,
     pub options: &'p Options,
     pub blank: Accumulator,
+    pub block_len: usize,
     /// The number of draws, or their budget.
     pub draws: u64,
     /// Absolute and relative.
@@ -128,6 +129,7 @@ impl<'p, 'a> Plan<'p, 'a> {
             sampling,
             options,
             blank,
+            block_len: problem.block_len(options.method),
             draws,
             tolerance,
             volume,

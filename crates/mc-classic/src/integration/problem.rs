@@ -10,7 +10,9 @@ use super::simulator::Simulator;
 use crate::designs::{BELOW_ONE, Design};
 use crate::evaluator::column;
 use crate::points::check_dimension;
-use crate::{Accumulator, Error, Evaluator, FailedEvaluation, Failure, Law, Points, block_len};
+use crate::{
+    Accumulator, Error, Evaluator, FailedEvaluation, Failure, Law, Method, Points, Sobol, block_len,
+};
 
 /// What is averaged.
 pub(super) enum Problem<'a> {
@@ -76,11 +78,18 @@ impl<'a> Problem<'a> {
         }
     }
 
-    pub fn block_len(&self) -> usize {
+    pub fn block_len(&self, method: Method) -> usize {
         // Many outputs want long blocks, to spread the cost of merging their statistics.
         let for_outputs = block_len(self.outputs() / 16);
         match self {
-            Self::Points(_, evaluator) => block_len(evaluator.dimension()).min(for_outputs),
+            Self::Points(_, evaluator) => {
+                // A point set has work to do for each axis of each block.
+                let is_designed =
+                    method != Method::Plain && evaluator.dimension() <= Sobol::MAX_DIMENSION;
+                block_len(evaluator.dimension())
+                    .max(if is_designed { 64 } else { 1 })
+                    .min(for_outputs)
+            }
             Self::Simulation(_) => for_outputs,
         }
     }

@@ -58,7 +58,7 @@ impl Plan<'_, '_> {
                 },
             ),
         };
-        let fresh = Accumulation::new(&self.blank, self.sampling.problem.block_len());
+        let fresh = Accumulation::new(&self.blank, self.block_len);
         let fits = |state: &State| {
             (bits..=MOST_BITS).contains(&state.bits)
                 && state.earlier.len() as u64 == if state.bits == bits { 0 } else { replicates }
@@ -123,10 +123,7 @@ impl Rounds<'_, '_, '_> {
                 }
                 self.report(runner, Some(&estimates));
             }
-            let current = vec![Accumulation::new(
-                &plan.blank,
-                plan.sampling.problem.block_len(),
-            )];
+            let current = vec![Accumulation::new(&plan.blank, plan.block_len)];
             self.state = State {
                 bits: bits + 1,
                 discarded,
@@ -174,7 +171,7 @@ impl Rounds<'_, '_, '_> {
         designs: &[Design],
     ) -> Result<(), FailedEvaluation> {
         let (plan, (start, len)) = (self.plan, self.span());
-        let block_len = plan.sampling.problem.block_len();
+        let block_len = plan.block_len;
         let before = self.state.discarded + self.replicates * start;
         let advance = |runner: &mut Runner<'_>, number: usize, values: &mut Accumulation| {
             let before = (before + number as u64 * len) * plan.sampling.evaluations_per_draw();

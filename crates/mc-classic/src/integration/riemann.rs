@@ -2,7 +2,7 @@
 
 use mc_rng::{BulkDistribution, Open01, Rng};
 use mc_run::{Merge, Runner, Settings, Tree, Workspaces};
-use mc_simd::slice;
+use mc_simd::{dispatch, slice};
 
 use super::problem::{Buffers, evaluate, first_failure};
 use super::region::Region;
@@ -181,22 +181,20 @@ impl Riemann<'_> {
 /// Moves `len` points of the unit cube into the cells from number `start` on. A cell's position
 /// on each axis is one digit of its number.
 fn place_in_cells(points: &mut [f64], start: u64, len: usize, per_side: u64) {
-    let mut place_value = 1;
-    for axis in points.chunks_exact_mut(len) {
-        let (mut digit, mut left) = (
-            start / place_value % per_side,
-            place_value - start % place_value,
-        );
-        for u in axis {
-            *u = (digit as f64 + *u) / per_side as f64;
-            left -= 1;
-            if left == 0 {
-                (digit, left) = (
-                    if digit + 1 == per_side { 0 } else { digit + 1 },
-                    place_value,
-                );
+    let (width, mut place_value) = (1.0 / per_side as f64, 1);
+    dispatch!(_ => for axis in points.chunks_exact_mut(len) {
+        // The first axis counts up until it wraps; the others stay put until they step.
+        let (slope, period) = if place_value == 1 { (1.0, per_side) } else { (0.0, place_value) };
+        let mut done = 0;
+        while done < len {
+            let number = start + done as u64;
+            let (digit, run) = ((number / place_value % per_side) as f64, period - number % period);
+            let run = &mut axis[done..][..run.min((len - done) as u64) as usize];
+            for (offset, u) in run.iter_mut().enumerate() {
+                *u = (digit + slope * f64::from(offset as i32) + *u) * width;
             }
+            done += run.len();
         }
         place_value *= per_side;
-    }
+    });
 }
