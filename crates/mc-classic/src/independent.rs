@@ -8,7 +8,6 @@ use mc_rng::{AnyRng, BulkDistribution};
 use num_traits::AsPrimitive;
 
 use crate::distr::{LogDensity, Quantile};
-use crate::special::normal_cdf;
 use crate::{Law, Points, Proposal, Transform};
 
 /// The law of a point whose coordinates are independent, each with a distribution of its own.
@@ -65,9 +64,7 @@ impl Independent {
     /// Replaces a block of standard normal points, stored coordinate by coordinate, by points of
     /// this law with the same ranks. Both tails keep their digits.
     pub fn map_normals(&self, points: &mut [f64]) {
-        self.each_run(points, |marginal, values| {
-            values.iter_mut().for_each(|z| *z = marginal.at_normal(*z));
-        });
+        self.each_run(points, |marginal, values| marginal.at_normal_scores(values));
     }
 
     fn each_run(&self, mut points: &mut [f64], mut visit: impl FnMut(&dyn Marginal, &mut [f64])) {
@@ -126,7 +123,7 @@ trait Marginal: Send + Sync {
     fn fill(&self, rng: &mut AnyRng<'_>, values: &mut [f64]);
     fn add_log_densities(&self, points: &[f64], sums: &mut [f64]);
     fn quantiles(&self, probabilities: &mut [f64]);
-    fn at_normal(&self, z: f64) -> f64;
+    fn at_normal_scores(&self, scores: &mut [f64]);
 }
 
 struct Typed<D, T>(D, PhantomData<fn() -> T>);
@@ -148,14 +145,8 @@ impl<T: Number, D: Univariate<T>> Marginal for Typed<D, T> {
         self.0.quantiles(probabilities);
     }
 
-    fn at_normal(&self, z: f64) -> f64 {
-        let tail = normal_cdf(-z.abs()).max(f64::MIN_POSITIVE);
-        if z < 0.0 {
-            self.0.quantile(tail)
-        } else {
-            self.0.upper_quantile(tail)
-        }
-        .as_()
+    fn at_normal_scores(&self, scores: &mut [f64]) {
+        self.0.at_normal_scores(scores);
     }
 }
 

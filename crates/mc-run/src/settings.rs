@@ -1,8 +1,7 @@
 //! The options that every method shares, and starting a run from them.
 
-use std::collections::HashMap;
 use std::fmt::Display;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use mc_rng::Rng;
@@ -77,7 +76,7 @@ impl Settings {
         let run = || {
             monitor.watch(|| match self.threads {
                 _ if threads == 1 => start(),
-                Some(_) => pool(threads)?.install(start),
+                Some(_) => on_pool(threads, start)?,
                 // Entering the pool once is cheaper than at each parallel step.
                 None => rayon::scope(|_| start()),
             })
@@ -127,25 +126,26 @@ impl Settings {
     }
 }
 
-/// Pools are kept, since starting threads costs more than a small run.
-fn pool(threads: usize) -> Result<Arc<ThreadPool>, Error> {
+/// Runs `work` on a pool of its own with this many threads.
+fn on_pool<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+    // A few idle pools are kept, since starting threads costs more than a small run.
     const KEPT: usize = 4;
-    static POOLS: LazyLock<Mutex<HashMap<usize, Arc<ThreadPool>>>> = LazyLock::new(Mutex::default);
+    static IDLE: Mutex<Vec<ThreadPool>> = Mutex::new(Vec::new());
 
     if !(1..=MAX_THREADS).contains(&threads) {
         return Err(Error::ThreadCount { threads });
     }
-    let mut pools = lock(&POOLS);
-    if let Some(pool) = pools.get(&threads) {
-        return Ok(Arc::clone(pool));
-    }
-    let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+    let idle = lock(&IDLE)
+        .extract_if(.., |pool| pool.current_num_threads() == threads)
+        .next();
+    let pool = idle.map_or_else(|| ThreadPoolBuilder::new().num_threads(threads).build(), Ok);
     let pool = pool.map_err(|error| Error::Spawn {
         threads,
         reason: error.to_string(),
     })?;
-    if pools.len() == KEPT {
-        pools.clear();
-    }
-    Ok(Arc::clone(pools.entry(threads).or_insert(Arc::new(pool))))
+    let result = pool.install(work);
+    let mut idle = lock(&IDLE);
+    idle.insert(0, pool);
+    idle.truncate(KEPT);
+    Ok(result)
 }
