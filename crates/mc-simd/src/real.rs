@@ -92,6 +92,14 @@ pub trait Real:
         self.at_least(other) + gap.exp().ln_1p()
     }
 
+    /// ln(xᵖ) from `self` = ln x, where 0⁰ = 1.
+    #[inline(always)]
+    fn ln_power(self, power: Self) -> Self {
+        let zero = power.constant(0.0);
+        let both_zero = power.equal(zero) & self.equal(power.constant(f64::NEG_INFINITY));
+        Self::select(both_zero, zero, power * self)
+    }
+
     /// `floor` where `self` is below it, otherwise `self`. A NaN in `self` stays.
     #[inline(always)]
     fn at_least(self, floor: Self) -> Self {

@@ -50,14 +50,6 @@ fn is_off_ray<T: Real>(x: T, low: f64) -> T::Mask {
 /// The least positive `f64`.
 const ABOVE_ZERO: f64 = 5e-324;
 
-/// ln(xᵖ) from ln x, where 0⁰ = 1.
-#[inline(always)]
-fn ln_power<T: Real>(ln_x: T, power: T) -> T {
-    let zero = power.constant(0.0);
-    let both_zero = power.equal(zero) & ln_x.equal(power.constant(f64::NEG_INFINITY));
-    T::select(both_zero, zero, power * ln_x)
-}
-
 /// ln(1 + x²), without overflow.
 #[inline(always)]
 fn ln_1p_square<T: Real>(x: T) -> T {
@@ -157,7 +149,7 @@ pub fn exponential<T: Real>(rate: T) -> impl Fn(T) -> T + Copy {
 pub fn gamma<T: Real>(shape: T, scale: T) -> impl Fn(T) -> T + Copy {
     let constant = -shape.ln_gamma() - shape * scale.ln();
     at!(|x| {
-        let value = ln_power(x.ln(), shape - 1.0) - x / scale + constant;
+        let value = x.ln().ln_power(shape - 1.0) - x / scale + constant;
         unless(is_off_ray(x, 0.0), value)
     })
 }
@@ -177,7 +169,7 @@ pub fn inverse_gamma<T: Real>(shape: T, scale: T) -> impl Fn(T) -> T + Copy {
 pub fn beta<T: Real>(alpha: T, beta: T) -> impl Fn(T) -> T + Copy {
     let constant = (alpha + beta).ln_gamma() - alpha.ln_gamma() - beta.ln_gamma();
     at!(|x| {
-        let value = ln_power(x.ln(), alpha - 1.0) + ln_power((-x).ln_1p(), beta - 1.0) + constant;
+        let value = x.ln().ln_power(alpha - 1.0) + (-x).ln_1p().ln_power(beta - 1.0) + constant;
         unless(x.less(x.constant(0.0)) | x.constant(1.0).less(x), value)
     })
 }
@@ -190,7 +182,7 @@ pub fn weibull<T: Real>(scale: T, shape: T) -> impl Fn(T) -> T + Copy {
     at!(|x| {
         let ln_z = x.ln() - ln_scale;
         let hazard = (shape * ln_z).exp();
-        let value = ln_power(ln_z, shape - 1.0) - hazard + constant;
+        let value = ln_z.ln_power(shape - 1.0) - hazard + constant;
         unless(is_off_ray(hazard, 0.0) | x.less(x.constant(0.0)), value)
     })
 }
@@ -249,7 +241,7 @@ pub fn poisson<T: Real>(mean: T) -> impl Fn(T) -> T + Copy {
     let ln_mean = mean.ln();
     at!(|k| unless(
         is_off_ray(k, 0.0),
-        ln_power(ln_mean, k) - mean - (k + 1.0).ln_gamma()
+        ln_mean.ln_power(k) - mean - (k + 1.0).ln_gamma()
     ))
 }
 
@@ -259,7 +251,7 @@ pub fn binomial<T: Real>(n: T, p: T) -> impl Fn(T) -> T + Copy {
     let (ln_p, ln_q, constant) = (p.ln(), (-p).ln_1p(), (n + 1.0).ln_gamma());
     at!(|k| {
         let ways = constant - (k + 1.0).ln_gamma() - (n - k + 1.0).ln_gamma();
-        let value = ln_power(ln_p, k) + ln_power(ln_q, n - k) + ways;
+        let value = ln_p.ln_power(k) + ln_q.ln_power(n - k) + ways;
         unless(k.less(k.constant(0.0)) | n.less(k), value)
     })
 }
@@ -269,7 +261,7 @@ pub fn binomial<T: Real>(n: T, p: T) -> impl Fn(T) -> T + Copy {
 pub fn negative_binomial<T: Real>(r: T, p: T) -> impl Fn(T) -> T + Copy {
     let (ln_q, constant) = ((-p).ln_1p(), r * p.ln() - r.ln_gamma());
     at!(|k| {
-        let value = (k + r).ln_gamma() - (k + 1.0).ln_gamma() + ln_power(ln_q, k) + constant;
+        let value = (k + r).ln_gamma() - (k + 1.0).ln_gamma() + ln_q.ln_power(k) + constant;
         unless(is_off_ray(k, 0.0), value)
     })
 }
