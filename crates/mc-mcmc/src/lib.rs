@@ -20,6 +20,7 @@ pub use gradient::{
 pub use kernel::{Kernel, Step, Warmup};
 pub use mc_classic::{self as classic, Estimate, Failure, GradientTarget, Points, Target, target};
 pub use mc_diag::{self as diag, Draws, Summary, Trace, Warning};
+pub use mc_model as model;
 pub use mc_rng::AnyRng;
 pub use ndarray;
 pub use recorder::{Observables, Position, Recorder};

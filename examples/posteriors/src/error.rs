@@ -34,6 +34,9 @@ pub enum Error {
         /// What the parser said.
         source: serde_json::Error,
     },
+    /// The data do not suit the model.
+    #[error(transparent)]
+    Model(#[from] mc_model::Error),
     /// A field is missing or has the wrong form.
     #[error("`{key}` in {} must be {rule}, got {found}", path.display())]
     Field {

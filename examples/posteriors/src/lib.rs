@@ -1,5 +1,5 @@
-//! Twelve test posteriors from posteriordb: their data, their reference summaries, and
-//! hand-written gradients for ten of them, the *speed set*.
+//! Twelve test posteriors from posteriordb: their data, their reference summaries, their
+//! models in `mc-model`, and hand-written gradients for ten of them, the *speed set*.
 //!
 //! The data are not part of this repository. Each posterior is a folder named as in [`NAMES`],
 //! holding posteriordb's `data.json` and, for all but radon and wells, a [`Reference`] in
@@ -25,6 +25,7 @@ mod data;
 mod error;
 mod models;
 mod reference;
+mod written;
 
 use std::path::Path;
 
@@ -99,6 +100,17 @@ impl Posterior {
             data,
             reference,
         })
+    }
+
+    /// The model, written in `mc-model` and compiled.
+    ///
+    /// # Errors
+    ///
+    /// If the data lack something that the model needs, or do not suit it.
+    pub fn compiled(&self) -> Result<mc_model::CompiledModel, Error> {
+        let model = mc_model::Model::new();
+        written::write(self.name, &model, &self.data)?;
+        Ok(model.compile()?)
     }
 
     /// The model with its hand-written gradient, or `None` for the hidden Markov model and the

@@ -86,7 +86,7 @@ impl Expected {
 impl Reference {
     pub(crate) fn load(path: &Path) -> Result<Self, Error> {
         let expected = |fields: Data| {
-            Ok(Expected {
+            Ok::<_, Error>(Expected {
                 name: fields.text("name")?.into(),
                 mean: fields.number("mean")?,
                 sd: fields.number("sd")?,

@@ -1,0 +1,184 @@
+//! The statement that a law is being applied in.
+
+use std::sync::Arc;
+
+use mc_classic::Failure;
+use mc_rng::SimdRng;
+
+use crate::graph::{Op, Shared};
+use crate::var::{Origin, Shape};
+use crate::{Error, Model, Operand, Var};
+
+/// The number of coordinates that name a simulated draw's random streams.
+pub const NOISE: usize = 3;
+
+/// Keeps those streams apart from the ones of a sampler that had the same seed.
+const STREAMS: u64 = u64::from_be_bytes(*b"mc-model");
+
+/// The two halves of the seed, which an `f64` holds exactly, and the number of the draw.
+pub fn noise(seed: u64, draw: usize) -> [f64; NOISE] {
+    [(seed >> 32) as f64, f64::from(seed as u32), draw as f64]
+}
+
+/// What a law's argument must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    Finite,
+    Positive,
+    NotNegative,
+    Probability,
+    Count,
+    /// Infinite or not.
+    Any,
+}
+
+impl Rule {
+    fn text(self) -> &'static str {
+        match self {
+            Self::Finite => "finite",
+            Self::Positive => "finite and positive",
+            Self::NotNegative => "finite and not negative",
+            Self::Probability => "from 0 to 1",
+            Self::Count => "a whole number that is not negative",
+            Self::Any => "a number",
+        }
+    }
+
+    fn allows(self, value: f64) -> bool {
+        match self {
+            Self::Any => !value.is_nan(),
+            _ if !value.is_finite() => false,
+            Self::Finite => true,
+            Self::Positive => value > 0.0,
+            Self::NotNegative => value >= 0.0,
+            Self::Probability => (0.0..=1.0).contains(&value),
+            Self::Count => value >= 0.0 && value.fract() == 0.0,
+        }
+    }
+
+    /// Records an error if `var` is fixed and breaks the rule.
+    pub fn check(self, var: Var<'_>, subject: &dyn Fn() -> String) {
+        var.require(subject, self.text(), |value| self.allows(value));
+    }
+
+    /// `log_density`, or NaN where an argument that depends on parameters is out of range.
+    pub fn guard<'m>(self, argument: Var<'m>, log_density: Var<'m>) -> Var<'m> {
+        let broken = match self {
+            _ if argument.is_fixed() => return log_density,
+            Self::Finite | Self::Any => return log_density,
+            Self::Probability => argument.less(0.0) | argument.greater(1.0),
+            Self::Positive | Self::NotNegative | Self::Count => argument.less(0.0),
+        };
+        broken.select(argument.model.number(f64::NAN), log_density)
+    }
+}
+
+#[derive(Clone)]
+pub struct Site<'m, 'n> {
+    pub model: &'m Model,
+    pub name: &'n str,
+    pub origin: Origin,
+    /// The shape of the variable that has the law.
+    pub shape: Shape,
+    /// The shape that the law's arguments have, and the elements of it that the variable is.
+    pub part_of: Option<(Shape, Vec<usize>)>,
+}
+
+impl<'m> Site<'m, '_> {
+    pub fn subject(&self) -> String {
+        format!("`{}`", self.name)
+    }
+
+    pub fn refuse(&self, reason: &'static str) -> Var<'m> {
+        self.model.fail(Error::Unsupported {
+            variable: self.subject(),
+            reason,
+        })
+    }
+
+    /// Zeros with the variable's name and shape.
+    pub fn blank(&self) -> Var<'m> {
+        Var {
+            origin: self.origin,
+            shape: self.shape,
+            ..self.model.number(0.0)
+        }
+    }
+
+    /// A law's argument, checked if it is fixed.
+    pub fn argument(&self, role: &str, rule: Rule, operand: &Operand<'_>) -> Var<'m> {
+        let subject = || format!("the {role} of {}", self.subject());
+        let var = self.model.adopt(operand.clone(), &subject);
+        rule.check(var, &subject);
+        if rule == Rule::Count && !var.is_fixed() {
+            self.refuse("has a number of trials that depends on parameters, but it must be data");
+        }
+        var
+    }
+
+    /// The same, for each element of the variable.
+    pub fn elementwise(&self, role: &str, rule: Rule, operand: &Operand<'_>) -> Var<'m> {
+        self.spread(role, self.argument(role, rule, operand))
+    }
+
+    /// `var` for each element of the variable.
+    pub fn spread(&self, role: &str, var: Var<'m>) -> Var<'m> {
+        let shape = self.part_of.as_ref().map_or(self.shape, |whole| whole.0);
+        let Some(stretched) = var.stretched(shape) else {
+            let operation = format!("the {role} of {}", self.subject());
+            return Var::mismatch(
+                &operation,
+                "to broadcast to the variable's shape",
+                &[
+                    var,
+                    Var {
+                        shape,
+                        ..self.blank()
+                    },
+                ],
+            );
+        };
+        self.part_of
+            .as_ref()
+            .map_or(stretched, |(_, rows)| stretched.take(rows))
+    }
+
+    /// A simulated value of the variable. `fill` gets the elements of each of `args`, or just one
+    /// where they are all the same. If it fails, it describes the law that it could not draw from.
+    pub fn random(
+        &self,
+        args: &[Var<'m>],
+        fill: impl Fn(&mut SimdRng, &[&[f64]], &mut [f64]) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Var<'m> {
+        let (variable, stream) = (self.subject(), self.model.next_stream());
+        Var::derive(&[self.blank()], self.shape, |graph| {
+            let mut parts = vec![(graph.insert(Op::Noise, &[], NOISE), NOISE)];
+            parts.extend(args.iter().map(|arg| (arg.id, graph[arg.id].len)));
+            let input = graph.concat(&parts);
+            let draw = move |mut input: &[f64], out: &mut [f64]| {
+                let parts: Vec<&[f64]> = parts
+                    .iter()
+                    .filter_map(|part| input.split_off(..part.1))
+                    .collect();
+                let [high, low, draw] = [0, 1, 2].map(|index| parts[0][index] as u64);
+                let mut rng = SimdRng::stream(high << 32 | low, &[STREAMS, stream, draw]);
+                fill(&mut rng, &parts[1..], out).map_err(|law| {
+                    Failure::fatal(Error::Draw {
+                        variable: variable.clone(),
+                        law,
+                    })
+                })
+            };
+            graph.insert(
+                Op::External(Shared(Arc::new(draw))),
+                &[input],
+                self.shape.len(),
+            )
+        })
+    }
+}
+
+/// Element `index` of an argument of [`Site::random`].
+pub fn element(values: &[f64], index: usize) -> f64 {
+    values[index.min(values.len() - 1)]
+}
