@@ -1,7 +1,7 @@
 //! Diagnostics of fast and slow chains, the summary, and Stan CSV.
 
 use criterion::{Criterion, Throughput};
-use mc_diag::{Draws, Trace, stan_csv};
+use mc_diag::{Draws, RunningChain, Trace, stan_csv};
 use mc_rng::prelude::*;
 
 /// Four chains of autoregressions with correlation `rho`.
@@ -48,21 +48,22 @@ fn main() {
         .throughput(Throughput::Elements(draws.pooled().len() as u64));
     group.bench_function("summary/one thread", |b| b.iter(|| draws.summary_on(1)));
     group.bench_function("summary/all threads", |b| b.iter(|| draws.summary()));
-    let write = |chain| stan_csv::write_chain(&draws, chain, std::io::sink());
-    group.bench_function("write", |b| b.iter(|| (0..4).try_for_each(write)));
-    let stem = format!(
-        "{}/diagnostics-{}",
-        env!("CARGO_TARGET_TMPDIR"),
-        std::process::id()
-    );
-    let paths = stan_csv::write(&draws, stem).expect("the build folder is writable");
+    let write = || {
+        let folder = tempfile::tempdir().expect("there is a temporary folder");
+        (
+            stan_csv::write(&draws, folder.path().join("fit")).expect("it is writable"),
+            folder,
+        )
+    };
+    group.bench_function("write", |b| b.iter(write));
+    let (paths, _folder) = write();
     group.bench_function("read", |b| {
         b.iter(|| stan_csv::read(&paths).expect("we wrote them"))
     });
-    paths
-        .iter()
-        .try_for_each(std::fs::remove_file)
-        .expect("we wrote them");
+    let rows: Vec<f64> = draws.pooled().iter().copied().collect();
+    group.bench_function("running", |b| {
+        b.iter(|| RunningChain::new(500)?.push(&rows))
+    });
     group.finish();
 
     criterion.final_summary();

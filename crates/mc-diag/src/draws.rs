@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::ops::Range;
+use std::ops::{Range, RangeBounds};
 
 use ndarray::{ArrayView2, ArrayView3, s};
 
 use crate::error::list_names;
-use crate::{Error, SamplerWarning, Trace};
+use crate::names::{is_statistic, statistics_first, stem};
+use crate::running::Totals;
+use crate::{Error, SamplerWarning, Trace, check_names};
 
 /// Named draws from several chains, with the sampler's per-draw statistics and warnings.
 ///
@@ -47,36 +49,7 @@ pub struct Draws {
     values: Vec<f64>,
     max_tree_depth: Option<u32>,
     warnings: Vec<SamplerWarning>,
-}
-
-/// Checks names as [`Draws::new`] will, so that a sampler can refuse them before it runs.
-///
-/// # Errors
-///
-/// If there are none, or one is empty or repeated.
-pub fn check_names(names: &[impl AsRef<str>]) -> Result<(), Error> {
-    if names.is_empty() {
-        return Err(Error::NoNames);
-    }
-    let mut seen = std::collections::HashSet::with_capacity(names.len());
-    for (index, name) in names.iter().map(AsRef::as_ref).enumerate() {
-        if name.is_empty() {
-            return Err(Error::EmptyName { index });
-        }
-        if !seen.insert(name) {
-            return Err(Error::RepeatedName { name: name.into() });
-        }
-    }
-    Ok(())
-}
-
-fn is_statistic(name: &str) -> bool {
-    name.ends_with("__")
-}
-
-/// `b` for `b[2]`.
-fn stem(name: &str) -> &str {
-    name.split_once('[').map_or(name, |(stem, _)| stem)
+    pub(crate) totals: Option<Totals>,
 }
 
 impl Draws {
@@ -113,7 +86,7 @@ impl Draws {
         let names: Vec<String> = names.into_iter().map(Into::into).collect();
         let (_, _, columns) = array.dim();
         if columns != names.len() {
-            return Err(Error::ArrayShape {
+            return Err(Error::DrawShape {
                 columns,
                 names: names.len(),
             });
@@ -129,15 +102,10 @@ impl Draws {
     fn zeros(mut names: Vec<String>, sizes: &[usize]) -> Result<(Self, Vec<usize>), Error> {
         check_names(&names)?;
         let width = names.len();
-        if let Some(chain) = sizes.iter().position(|size| size % width != 0) {
-            return Err(Error::ChainShape {
-                chain,
-                values: sizes[chain],
-                names: width,
-            });
+        for (chain, &size) in sizes.iter().enumerate() {
+            require_whole_draws(Some(chain), size, width)?;
         }
-        let mut sources: Vec<usize> = (0..width).collect();
-        sources.sort_by_key(|&source| !is_statistic(&names[source]));
+        let sources = statistics_first(&names);
         names.sort_by_key(|name| !is_statistic(name));
         let draws = Self {
             statistic_count: names.partition_point(|name| is_statistic(name)),
@@ -147,6 +115,7 @@ impl Draws {
             values: vec![0.0; sizes.iter().sum()],
             max_tree_depth: None,
             warnings: Vec::new(),
+            totals: None,
         };
         Ok((draws, sources))
     }
@@ -287,14 +256,80 @@ impl Draws {
     ///
     /// If no variable has that name, or other variables lie among its elements.
     pub fn elements(&self, name: &str) -> Result<ArrayView2<'_, f64>, Error> {
+        let columns = self.element_columns(name)?;
+        let together = columns[0]..columns[0] + columns.len();
+        if !columns.into_iter().eq(together.clone()) {
+            return Err(Error::ScatteredElements { name: name.into() });
+        }
+        Ok(self.view(together))
+    }
+
+    /// A copy with all the statistics but only these variables, in this order. The name of a vector
+    /// or matrix stands for all its elements.
+    ///
+    /// # Errors
+    ///
+    /// If no variable has one of the names, or one is chosen twice.
+    pub fn select(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, Error> {
+        let mut columns: Vec<usize> = (0..self.statistic_count).collect();
+        for name in names {
+            match self.column_of.get(name.as_ref()) {
+                Some(&column) => {
+                    columns.extend(Some(column).filter(|&column| column >= self.statistic_count))
+                }
+                None => columns.extend(self.element_columns(name.as_ref())?),
+            }
+        }
+        let names: Vec<_> = columns
+            .iter()
+            .map(|&column| self.names[column].clone())
+            .collect();
+        let values = columns
+            .iter()
+            .flat_map(|&column| self.slice(column..column + 1));
+        Ok(Self {
+            lengths: self.lengths.clone(),
+            values: values.copied().collect(),
+            max_tree_depth: self.max_tree_depth,
+            warnings: self.warnings.clone(),
+            totals: self.totals.clone(),
+            ..Self::zeros(names, &[])?.0
+        })
+    }
+
+    /// A copy with only these draws of each chain, or as many of them as it has. `500..` drops a
+    /// burn-in, and `..n` evens out the chains of a stopped run.
+    #[must_use]
+    pub fn window(&self, draws: impl RangeBounds<usize>) -> Self {
+        let kept = |chain: usize| {
+            let inside = self
+                .range_of(chain)
+                .zip(0..)
+                .filter(|(_, draw)| draws.contains(draw));
+            inside.map(|(position, _)| position).collect::<Vec<_>>()
+        };
+        let kept: Vec<_> = (0..self.chain_count()).map(kept).collect();
+        let columns = (0..self.names.len()).map(|column| self.slice(column..column + 1));
+        let values =
+            columns.flat_map(|column| kept.iter().flatten().map(|&position| column[position]));
+        Self {
+            names: self.names.clone(),
+            column_of: self.column_of.clone(),
+            values: values.collect(),
+            lengths: kept.iter().map(Vec::len).collect(),
+            warnings: self.warnings.clone(),
+            totals: None,
+            ..*self
+        }
+    }
+
+    fn element_columns(&self, name: &str) -> Result<Vec<usize>, Error> {
         let is_element = |column: &usize| stem(&self.names[*column]) == name;
         let columns: Vec<usize> = self.variables().filter(is_element).collect();
-        match (columns.first(), columns.last()) {
-            (Some(&first), Some(&last)) if last - first < columns.len() => {
-                Ok(self.view(first..last + 1))
-            }
-            (Some(_), _) => Err(Error::ScatteredElements { name: name.into() }),
-            (None, _) => Err(self.unknown(name)),
+        if columns.is_empty() {
+            Err(self.unknown(name))
+        } else {
+            Ok(columns)
         }
     }
 
@@ -343,6 +378,21 @@ impl fmt::Debug for Draws {
             .field("sampler_warnings", &self.warnings)
             .finish_non_exhaustive()
     }
+}
+
+pub(crate) fn require_whole_draws(
+    chain: Option<usize>,
+    values: usize,
+    names: usize,
+) -> Result<(), Error> {
+    if values != names && !values.is_multiple_of(names) {
+        return Err(Error::ChainShape {
+            chain,
+            values,
+            names,
+        });
+    }
+    Ok(())
 }
 
 pub(crate) fn common_length(lengths: &[usize]) -> Result<usize, Error> {

@@ -26,25 +26,32 @@ pub enum Error {
     },
     /// A chain's values do not make whole draws.
     #[error(
-        "chain {chain} has {values} values, expected one for each of the {names} names in every draw"
+        "{} has {values} values, expected one for each of the {names} names in every draw",
+        chain.map_or("the slice".into(), |chain| format!("chain {chain}"))
     )]
     ChainShape {
-        /// The chain.
-        chain: usize,
+        /// The chain, if there are several.
+        chain: Option<usize>,
         /// How many values it has.
         values: usize,
         /// How many names there are.
         names: usize,
     },
-    /// An array's last axis does not match the names.
-    #[error(
-        "the array's last axis has length {columns}, expected one entry for each of the {names} names"
-    )]
-    ArrayShape {
-        /// The length of the axis.
+    /// The draws of an array or a running chain do not match the names.
+    #[error("a draw has {columns} values, expected one for each of the {names} names")]
+    DrawShape {
+        /// How many values a draw has.
         columns: usize,
         /// How many names there are.
         names: usize,
+    },
+    /// A running chain was asked for draws of no values, or too many.
+    #[error("width must be from 1 to {most}, got {width}")]
+    Width {
+        /// The width asked for.
+        width: usize,
+        /// The limit.
+        most: usize,
     },
     /// Nothing has the name asked for.
     #[error("nothing is named `{name}`; the variables are {known}")]
@@ -72,7 +79,7 @@ pub enum Error {
     },
     /// A rectangular view was asked of chains that differ in length.
     #[error(
-        "chains of lengths {lengths:?} do not form a rectangle; take them one by one, or pooled"
+        "chains of lengths {lengths:?} do not form a rectangle; cut them to the shortest with `window`, or take them one by one"
     )]
     UnequalChains {
         /// The length of each chain.
@@ -112,6 +119,14 @@ pub enum Error {
         path: PathBuf,
         /// What the system said.
         source: std::io::Error,
+    },
+    /// A file is no longer what it was at a [`Mark`](crate::stan_csv::Mark).
+    #[error("{} no longer starts with the {draws} draws that were written to it; restore it, or start the run again", path.display())]
+    ChangedFile {
+        /// The file.
+        path: PathBuf,
+        /// The draws before the mark.
+        draws: u64,
     },
     /// A file is not Stan CSV.
     #[error("{}: {problem}", path.display())]

@@ -34,6 +34,7 @@
 //! | See how fast a chain forgets | [`autocorrelation`] |
 //! | Find the ESS that known correlations imply | [`ess_from_autocorrelation`] |
 //! | Check a Hamiltonian sampler's energies | [`bfmi`] |
+//! | Summarise a run too long for memory | [`RunningChain`] |
 //! | Read or write CmdStan's files | [`stan_csv`] |
 //!
 //! # Reading a summary
@@ -115,7 +116,9 @@
 mod autocorrelation;
 mod draws;
 mod error;
+mod names;
 mod ranks;
+mod running;
 mod split;
 pub mod stan_csv;
 mod summary;
@@ -125,11 +128,13 @@ mod undefined;
 mod warning;
 
 pub use autocorrelation::{autocorrelation, bfmi, ess_from_autocorrelation};
-pub use draws::{Draws, check_names};
+pub use draws::Draws;
 pub use error::Error;
 pub use mc_classic::{Estimate, Warning as EstimateWarning};
 pub use mc_run::Error as ThreadError;
+pub use names::check_names;
 pub use ndarray;
+pub use running::RunningChain;
 pub use summary::{Row, Summary};
 pub use trace::Trace;
 pub use undefined::Undefined;

@@ -192,6 +192,9 @@ impl<'a> Trace<'a> {
 
     /// The smaller of the effective sample sizes of the 5% and 95% quantiles.
     ///
+    /// Draws that tie with a quantile count as below it, as in ArviZ. CmdStan counts those at the
+    /// 95% quantile as above, so its figure differs when a chain has lingered just there.
+    ///
     /// # Errors
     ///
     /// If [diagnostics have no value](Self).

@@ -4,11 +4,10 @@
 //! use mc_diag::{Draws, stan_csv};
 //!
 //! let draws = Draws::new(["lp__", "b[1]"], [[-0.5, 0.1, -0.7, 1e-300], [-0.6, 0.3, -0.9, 0.4]])?;
-//! # let folder = std::env::temp_dir().join(format!("mc-diag-doc-{}", std::process::id()));
-//! # std::fs::create_dir_all(&folder)?;
+//! # let folder = tempfile::tempdir()?;
+//! # let folder = folder.path();
 //! let paths = stan_csv::write(&draws, folder.join("fit"))?; // fit_1.csv, fit_2.csv
 //! assert_eq!(stan_csv::read(&paths)?.draws, draws);
-//! # std::fs::remove_dir_all(&folder)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -25,8 +24,8 @@
 //! | A line that starts with `#`, anywhere | A comment |
 //! | `lp__`, or any name that ends in `__` | A statistic |
 //! | `b.1`, `m.2.3` | `b[1]`, `m[2,3]` |
-//! | `alpha[Hennepin]`, `z.real`, `t:1` | The same name |
-//! | `'=name` | `=name`; the apostrophe keeps a spreadsheet from running it |
+//! | `alpha[Hennepin]`, or any other name | The same name |
+//! | `a[St%2E Louis]`, `%3Dx` | `a[St. Louis]`, `=x`: what Stan, ArviZ or a spreadsheet would misread is percent-encoded |
 //! | `NaN`, `inf`, `-inf`, in any letter case | Those values; all others round-trip bit for bit |
 //! | `# max_depth = 10` | [`Draws::max_tree_depth`] |
 //! | `# warning: …` | One of [`Draws::sampler_warnings`] |
@@ -57,7 +56,7 @@ mod writing;
 use std::path::Path;
 
 pub use problem::{FileWarning, Problem};
-pub use writing::{write, write_chain};
+pub use writing::{ChainWriter, Mark, chain_path, write};
 
 use crate::{Draws, Error};
 use chain::Chain;

@@ -1,5 +1,9 @@
 //! Between the names of draws and the headings of a file.
 
+use percent_encoding::percent_decode_str;
+
+use crate::names::{escaped, split_element};
+
 const STAN_STATISTICS: [&str; 7] = [
     "lp__",
     "accept_stat__",
@@ -20,39 +24,43 @@ fn are_indices(list: &str, separator: char) -> bool {
 
 /// `m[2,3]` for `m.2.3`.
 pub(super) fn name_of(heading: &str) -> String {
-    if let Some(name) = heading.strip_prefix('\'').filter(|name| !name.is_empty()) {
-        return name.into();
-    }
     if let Some(name) = STAN_STATISTICS
         .iter()
         .find(|name| name.eq_ignore_ascii_case(heading))
     {
         return (*name).into();
     }
-    match heading.split_once('.') {
+    let name = match heading.split_once('.') {
         Some((stem, indices)) if are_indices(indices, '.') => {
             format!("{stem}[{}]", indices.replace('.', ","))
         }
         _ => heading.into(),
-    }
+    };
+    percent_decode_str(&name)
+        .decode_utf8()
+        .map_or_else(|_| name.clone(), String::from)
 }
 
-/// `m.2.3` for `m[2,3]`. A name that a reader or a spreadsheet would take for something else gets
-/// an apostrophe before it.
+/// `m.2.3` for `m[2,3]`, with whatever a reader or a spreadsheet would misread percent-encoded.
+/// Quotes would not do, since Stan and ArviZ cut the header at every comma and point.
 pub(super) fn heading_of(name: &str) -> String {
-    let name = name.replace(char::is_control, " ");
-    let heading = match name.strip_suffix(']').and_then(|name| name.split_once('[')) {
-        Some((stem, indices)) if are_indices(indices, ',') && !stem.contains('.') => {
-            format!("{stem}.{}", indices.replace(',', "."))
+    let (stem, indices) = match split_element(name) {
+        Some((stem, indices)) if are_indices(indices, ',') => {
+            (stem, format!(".{}", indices.replace(',', ".")))
         }
-        _ => name.clone(),
+        _ => (name, String::new()),
     };
-    let is_plain = heading.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && heading.parse::<f64>().is_err()
-        && name_of(&heading) == name;
-    if is_plain {
-        heading
-    } else {
-        format!("'{name}")
-    }
+    let starts_well = stem.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && stem.parse::<f64>().is_err()
+        && STAN_STATISTICS
+            .iter()
+            .all(|known| *known == stem || !known.eq_ignore_ascii_case(stem));
+    let escape = |offset, character| {
+        matches!(
+            character,
+            '.' | ',' | ';' | '"' | '=' | char::REPLACEMENT_CHARACTER
+        ) || offset == 0 && !starts_well
+            || offset >= stem.trim_end().len()
+    };
+    escaped(stem, escape) + &indices
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Row;
+use crate::draws::common_length;
 use crate::split::SHORTEST_CHAIN;
 use crate::trace::{LARGEST_RHAT, LEAST_ESS_PER_CHAIN};
 use crate::{Draws, Undefined, Warning, bfmi};
@@ -34,9 +35,10 @@ pub(super) fn warnings(draws: &Draws, rows: &[Row]) -> Vec<Warning> {
         1 => warnings.push(Warning::OneChain),
         _ => {}
     }
-    if lengths.iter().any(|&length| length != lengths[0]) {
+    let run_lengths = draws.run_lengths();
+    if common_length(run_lengths).is_err() {
         warnings.push(Warning::UnequalChains {
-            lengths: lengths.to_vec(),
+            lengths: run_lengths.to_vec(),
         });
     }
     warnings.extend(
@@ -50,14 +52,22 @@ pub(super) fn warnings(draws: &Draws, rows: &[Row]) -> Vec<Warning> {
     warnings
 }
 
-/// How many draws have a statistic at or above a level, if any do.
-fn count_from(draws: &Draws, statistic: &str, level: f64) -> Option<usize> {
-    let count = draws
-        .find(statistic)?
-        .pooled()
-        .iter()
-        .filter(|&&value| value >= level)
-        .count();
+/// How many draws have a statistic at its limit, if any do.
+fn count_from(draws: &Draws, statistic: &str, limit: f64) -> Option<usize> {
+    let count = match draws.total(statistic) {
+        Some(total) => total
+            .peaks
+            .iter()
+            .filter(|(peak, _)| *peak >= limit)
+            .map(|(_, times)| times)
+            .sum(),
+        None => draws
+            .find(statistic)?
+            .pooled()
+            .iter()
+            .filter(|&&value| value >= limit)
+            .count(),
+    };
     (count > 0).then_some(count)
 }
 
@@ -65,7 +75,7 @@ fn divergences(draws: &Draws) -> Option<Warning> {
     let count = count_from(draws, "divergent__", 1.0)?;
     Some(Warning::Divergences {
         count,
-        draws: draws.len(),
+        draws: draws.run_lengths().iter().sum(),
     })
 }
 
@@ -74,17 +84,23 @@ fn tree_depth(draws: &Draws) -> Option<Warning> {
     let count = count_from(draws, "treedepth__", limit.into())?;
     Some(Warning::TreeDepth {
         count,
-        draws: draws.len(),
+        draws: draws.run_lengths().iter().sum(),
         limit,
     })
 }
 
 fn low_bfmi(draws: &Draws) -> Option<Warning> {
-    let energy = draws.find("energy__")?;
-    let (chains, values): (Vec<usize>, Vec<f64>) = energy
-        .chains()
-        .enumerate()
-        .filter_map(|(chain, energy)| Some((chain, bfmi(energy).ok()?)))
+    let by_chain = match draws.total("energy__") {
+        Some(total) => total.bfmi.clone(),
+        None => draws
+            .find("energy__")?
+            .chains()
+            .map(|energy| bfmi(energy).ok())
+            .collect(),
+    };
+    let (chains, values): (Vec<usize>, Vec<f64>) = (0..)
+        .zip(by_chain)
+        .filter_map(|(chain, value)| Some((chain, value?)))
         .filter(|&(_, value)| value < LEAST_BFMI)
         .unzip();
     let least = values.into_iter().reduce(f64::min)?;
@@ -95,7 +111,7 @@ fn undefined(rows: &[Row]) -> Vec<Warning> {
     let (mut not_finite, mut constant) = (Vec::new(), Vec::new());
     let mut stuck = BTreeMap::<usize, Vec<String>>::new();
     for row in rows {
-        let group = match row.mean.and(row.ess_bulk) {
+        let group = match row.mean.and(row.mcse_mean) {
             Err(Undefined::NotFinite { .. }) => &mut not_finite,
             // A flat target, or a simulation with no density, has a constant log density.
             Err(Undefined::Constant) if row.is_variable() => &mut constant,

@@ -5,6 +5,7 @@ mod table;
 
 use mc_run::{Runner, Settings};
 
+use crate::running::Total;
 use crate::{Draws, Error, Trace, Undefined, Warning};
 
 const LOG_DENSITY: &str = "lp__";
@@ -16,6 +17,7 @@ const LOG_DENSITY: &str = "lp__";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
     chain_lengths: Vec<usize>,
+    stride: usize,
     rows: Vec<Row>,
     warnings: Vec<Warning>,
 }
@@ -51,12 +53,12 @@ pub struct Row {
 }
 
 impl Row {
-    fn new(name: &str, trace: &Trace<'_>) -> Self {
+    fn new(name: &str, trace: &Trace<'_>, total: Option<&Total>) -> Self {
         Self {
             name: name.into(),
-            mean: trace.mean(),
-            sd: trace.sd(),
-            mcse_mean: trace.mcse_mean(),
+            mean: total.map_or_else(|| trace.mean(), |total| total.mean),
+            sd: total.map_or_else(|| trace.sd(), |total| total.sd),
+            mcse_mean: total.map_or_else(|| trace.mcse_mean(), |total| total.mcse_mean),
             mcse_sd: trace.mcse_sd(),
             q05: trace.quantile(0.05),
             median: trace.quantile(0.5),
@@ -94,10 +96,7 @@ impl Draws {
     ///
     /// If `threads` is not from 1 to 4,096, or the system cannot start them.
     pub fn summary_on(&self, threads: usize) -> Result<Summary, Error> {
-        let settings = Settings {
-            threads: Some(threads),
-            ..Settings::default()
-        };
+        let settings = Settings::new(0, Some(threads));
         Ok(settings.run(|runner| Summary::new(self, runner))?)
     }
 }
@@ -108,14 +107,21 @@ impl Summary {
         let traces: Vec<_> = log_density.into_iter().chain(draws.traces()).collect();
         // A copy's sorted draws and scores are freed with it, so memory stays that of one trace.
         let rows = runner.map(traces.len(), |_, row| {
-            Row::new(traces[row].0, &traces[row].1.clone())
+            let (name, trace) = traces[row].clone();
+            Row::new(name, &trace, draws.total(name))
         });
         let warnings = checks::warnings(draws, &rows);
         Self {
-            chain_lengths: draws.chain_lengths().to_vec(),
+            chain_lengths: draws.run_lengths().to_vec(),
+            stride: draws.stride(),
             rows,
             warnings,
         }
+    }
+
+    /// The number of draws in each chain, before any [thinning](Draws::from_running).
+    pub fn chain_lengths(&self) -> &[usize] {
+        &self.chain_lengths
     }
 
     /// A row for `lp__`, if the draws have it, and then one for each variable.

@@ -16,13 +16,21 @@ impl fmt::Display for Summary {
         let chains = self.chain_lengths.len();
         writeln!(
             f,
-            "{draws} draw{} from {chains} chain{}\n",
+            "{draws} draw{} from {chains} chain{}",
             plural(draws),
             plural(chains)
         )?;
+        if self.stride > 1 {
+            writeln!(
+                f,
+                "quantiles, ESS and R-hat are of one draw in {}",
+                self.stride
+            )?;
+        }
+        writeln!(f)?;
 
         let mut lines = vec![HEADER.map(String::from)];
-        lines.extend(self.rows.iter().map(cells));
+        lines.extend(self.rows.iter().map(|row| cells(row, self.stride > 1)));
         let widths: [usize; HEADER.len()] = std::array::from_fn(|column| {
             lines
                 .iter()
@@ -48,11 +56,22 @@ impl fmt::Display for Summary {
     }
 }
 
-fn cells(row: &Row) -> [String; HEADER.len()] {
+fn cells(row: &Row, is_thinned: bool) -> [String; HEADER.len()] {
     let cell = |value: Result<f64, Undefined>, text: &dyn Fn(f64) -> String| {
         value.map_or_else(|_| "-".into(), text)
     };
     let error = row.mcse_mean.or(row.sd).unwrap_or(0.0);
+    // Quantiles of thinned draws are far less precise than the mean of them all.
+    let thinned_error = row
+        .sd
+        .and_then(|sd| Ok(sd / row.ess_bulk?.sqrt()))
+        .ok()
+        .filter(|_| is_thinned);
+    let quantile = |value| {
+        cell(value, &|value| {
+            round_to_error(value, thinned_error.unwrap_or(error))
+        })
+    };
     let rounded = |value| cell(value, &|value| round_to_error(value, error));
     let whole = |value| cell(value, &|value| format!("{value:.0}"));
     [
@@ -60,9 +79,9 @@ fn cells(row: &Row) -> [String; HEADER.len()] {
         rounded(row.mean),
         rounded(row.mcse_mean),
         rounded(row.sd),
-        rounded(row.q05),
-        rounded(row.median),
-        rounded(row.q95),
+        quantile(row.q05),
+        quantile(row.median),
+        quantile(row.q95),
         whole(row.ess_bulk),
         whole(row.ess_tail),
         cell(row.rhat, &|rhat| format!("{rhat:.3}")),

@@ -81,7 +81,7 @@ fn mistakes_are_named() {
     let wrong_axis = Draws::from_array(["a"], counting((1, 2, 2)).view());
     assert!(matches!(
         wrong_axis,
-        Err(Error::ArrayShape {
+        Err(Error::DrawShape {
             columns: 2,
             names: 1
         })
@@ -104,4 +104,31 @@ fn mistakes_are_named() {
         draws.chain(1).unwrap_err().to_string(),
         "chain index must be below 1, got 1"
     );
+}
+
+#[test]
+fn variables_and_draws_can_be_picked() {
+    let source = counting((2, 6, 4));
+    let draws = Draws::from_array(["b[1]", "mu", "b[2]", "lp__"], source.view())
+        .unwrap()
+        .with_max_tree_depth(3);
+    let picked = draws.select(["mu", "lp__", "b"]).unwrap().window(2..=3);
+    assert_eq!(picked.names(), ["mu", "b[1]", "b[2]"]);
+    assert_eq!(picked.max_tree_depth(), Some(3));
+    for (name, column) in [("mu", 1), ("b[2]", 2), ("lp__", 3)] {
+        assert_eq!(
+            picked.trace(name).unwrap().by_chain().unwrap(),
+            source.slice(s![.., 2..4, column])
+        );
+    }
+    assert_eq!(draws.window(..100), draws);
+    assert_eq!(draws.window(100..).chain_lengths(), [0, 0]);
+    assert!(matches!(
+        draws.select(["b", "b[1]"]),
+        Err(Error::RepeatedName { .. })
+    ));
+    assert!(matches!(
+        draws.select(["c"]),
+        Err(Error::UnknownName { .. })
+    ));
 }

@@ -7,6 +7,7 @@ mod draws;
 mod hard_cases;
 mod properties;
 mod reference;
+mod running;
 mod stan_csv;
 mod summary;
 

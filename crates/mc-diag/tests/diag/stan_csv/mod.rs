@@ -4,24 +4,8 @@
 mod reading;
 mod writing;
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
 use mc_diag::Draws;
 use mc_diag::stan_csv::FileWarning;
-
-/// An empty folder for the calling test.
-fn scratch() -> PathBuf {
-    let test = std::thread::current().name().unwrap().replace(':', "_");
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
-        .join("mc-diag")
-        .join(test);
-    if folder.exists() {
-        fs::remove_dir_all(&folder).unwrap();
-    }
-    fs::create_dir_all(&folder).unwrap();
-    folder
-}
 
 /// Every column's name and bits, with one pattern for all NaNs.
 fn contents(draws: &Draws) -> Vec<(&str, Vec<u64>)> {

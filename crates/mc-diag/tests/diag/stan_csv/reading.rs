@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use mc_diag::stan_csv::{self, FileWarning, Problem, Run};
 use mc_diag::{Error, Warning};
 
-use super::{contents, file_warnings, scratch};
+use super::{contents, file_warnings};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/cmdstan/{name}.csv"))
@@ -17,9 +17,9 @@ fn original() -> String {
 }
 
 fn read(files: &[impl AsRef<[u8]>]) -> Result<Run, Error> {
-    let folder = scratch();
+    let folder = tempfile::tempdir().unwrap();
     stan_csv::read(files.iter().enumerate().map(|(chain, bytes)| {
-        let path = folder.join(format!("{chain}.csv"));
+        let path = folder.path().join(format!("{chain}.csv"));
         fs::write(&path, bytes).unwrap();
         path
     }))
