@@ -28,7 +28,7 @@ fn runs() -> Vec<MonteCarlo<'static>> {
 }
 
 #[test]
-fn one_seed_gives_the_same_bits_on_any_threads_and_level() {
+fn pinned_outputs_hold_on_any_threads_and_level() {
     let on = |threads| {
         runs()
             .into_iter()
