@@ -108,12 +108,63 @@ pub enum Error {
     },
     /// A coordinate ran away during warm-up.
     #[error(
-        "the scale of coordinate {coordinate} passed 1e100 during warm-up; the target seems \
-         improper along it, so give that parameter a proper prior"
+        "the density does not fall off along coordinate {coordinate}, so the target seems \
+         improper; give that parameter a proper prior"
     )]
     Improper {
         /// Which coordinate.
         coordinate: usize,
+    },
+    /// A start lies on or outside a parameter's bounds.
+    #[error("{name} must lie strictly between {lower:?} and {upper:?}, got {value:?}")]
+    OutOfBounds {
+        /// The parameter.
+        name: String,
+        /// Its lower bound.
+        lower: f64,
+        /// Its upper bound.
+        upper: f64,
+        /// What it was.
+        value: f64,
+    },
+    /// A parameter's bounds leave no room between them.
+    #[error("the lower bound of {name} must be below its upper bound, got {lower:?} and {upper:?}")]
+    Bounds {
+        /// The parameter.
+        name: String,
+        /// Its lower bound.
+        lower: f64,
+        /// Its upper bound.
+        upper: f64,
+    },
+    /// A parameter has no law to draw from.
+    #[error(
+        "the evidence needs a prior or two finite bounds for every parameter; {name} has neither"
+    )]
+    NoPrior {
+        /// The parameter.
+        name: String,
+    },
+    /// Sequential Monte Carlo could not get from the prior to the posterior.
+    #[error("tempering stopped at the power {power:?} of the likelihood, as {reason}")]
+    Tempering {
+        /// The power reached.
+        power: f64,
+        /// Why, and what to do.
+        reason: &'static str,
+    },
+    /// Your acceptance rule would not leave the target invariant.
+    #[error(
+        "an acceptance rule must give a(x, y) = r·a(y, x), got {forward:?} and {backward:?} \
+         where ln r is {log_ratio:?}"
+    )]
+    Unbalanced {
+        /// The probability of accepting the move.
+        forward: f64,
+        /// The probability of accepting its reverse.
+        backward: f64,
+        /// The move's log ratio.
+        log_ratio: f64,
     },
     /// Your target or update reported a failure.
     #[error("{0}")]
@@ -155,6 +206,12 @@ pub enum Error {
     /// The names were refused, or a statistic of the draws has no value.
     #[error(transparent)]
     Draws(#[from] mc_diag::Error),
+    /// Importance weights were refused.
+    #[error(transparent)]
+    Weights(#[from] mc_is::Error),
+    /// A finite chain was refused.
+    #[error(transparent)]
+    Markov(#[from] mc_markov::Error),
     /// The threads could not start.
     #[error(transparent)]
     Run(#[from] mc_run::Error),
@@ -176,16 +233,16 @@ impl Error {
     /// Whether the fault lies with one point, so that another start may do.
     pub(crate) fn is_local(&self) -> bool {
         match self {
-            Self::LogDensity { .. } | Self::Coordinate { .. } => true,
+            Self::LogDensity { .. } | Self::Coordinate { .. } | Self::OutOfBounds { .. } => true,
             Self::Failure(failure) => !failure.is_fatal(),
             _ => false,
         }
     }
 
-    /// Blames `chains`, unless the error names its chain already.
+    /// Blames `chains`, unless the error names its chain already or has none.
     pub(crate) fn in_chains(self, chains: Range<usize>) -> Self {
         match self {
-            Self::Start { .. } | Self::Chain { .. } => self,
+            Self::Start { .. } | Self::Chain { .. } | Self::Bounds { .. } => self,
             cause => Self::Chain {
                 chains,
                 cause: Box::new(cause),

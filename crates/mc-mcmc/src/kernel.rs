@@ -48,9 +48,32 @@ pub trait Kernel<S, T: ?Sized = ()> {
         Ok(())
     }
 
-    /// How many warm-up steps a driver takes unless it is told a number.
+    /// The target's log density at the state that the last step left, if the kernel knows it. A
+    /// scan hands it to the next block's [`resume`](Self::resume).
+    fn cached_log_density(&self) -> Option<f64> {
+        None
+    }
+
+    /// [`refresh`](Self::refresh) at a state whose log density is known, which may save an
+    /// evaluation.
+    ///
+    /// # Errors
+    ///
+    /// As [`refresh`](Self::refresh).
+    fn resume(&mut self, target: &mut T, state: &S, _log_density: f64) -> Result<(), Error> {
+        self.refresh(target, state)
+    }
+
+    /// How many warm-up steps a driver takes in all, unless it is told a number. It asks again
+    /// after each round, so a kernel that has more to learn can raise its answer.
     fn default_warmup(&self, _state: &S) -> usize {
         1000
+    }
+
+    /// How many steps a driver takes for each draw, unless it is told a number. It asks after
+    /// warm-up.
+    fn default_thin(&self) -> usize {
+        1
     }
 
     /// Updates `state` once during warm-up, when the kernel may also learn from the step.
@@ -75,7 +98,21 @@ pub trait Kernel<S, T: ?Sized = ()> {
     /// # Errors
     ///
     /// If what was learnt shows that the target cannot be sampled.
-    fn pool(_kernels: &mut [&mut Self], _warmup: Warmup) -> Result<(), Error> {
+    fn pool(_kernels: &mut [&mut Self], _warmup: Warmup) -> Result<(), Error>
+    where
+        Self: Sized,
+    {
+        Ok(())
+    }
+
+    /// Tunes the kernel to a `population` of draws from the target, in place of a warm-up.
+    /// Sequential Monte Carlo calls this at each temperature, with the mean `acceptance`
+    /// probability of the steps since the last call.
+    ///
+    /// # Errors
+    ///
+    /// If the population does not suit the kernel.
+    fn tune_to(&mut self, _population: &[S], _acceptance: Option<f64>) -> Result<(), Error> {
         Ok(())
     }
 
@@ -94,7 +131,7 @@ pub trait Kernel<S, T: ?Sized = ()> {
 pub struct Step {
     /// Whether a proposal was accepted.
     pub accepted: bool,
-    /// The probability that it would be. For a step of many proposals, the share that were.
+    /// The probability that it would be. For a step of many proposals, the mean or the share.
     pub acceptance_probability: f64,
     /// How many proposals were rejected because the target failed or gave NaN.
     pub undefined: u64,
@@ -120,6 +157,35 @@ impl Step {
     }
 }
 
+/// The sum of several steps.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tally {
+    pub(crate) steps: u64,
+    pub(crate) accepted: bool,
+    pub(crate) acceptance: f64,
+    pub(crate) undefined: u64,
+}
+
+impl Tally {
+    #[inline]
+    pub(crate) fn add(&mut self, step: Step) {
+        self.steps += 1;
+        self.accepted |= step.accepted;
+        self.acceptance += step.acceptance_probability;
+        self.undefined += step.undefined;
+    }
+
+    /// The steps as one.
+    #[inline]
+    pub(crate) fn total(self) -> Step {
+        let mean = self.acceptance / self.steps.max(1) as f64;
+        Step {
+            undefined: self.undefined,
+            ..Step::new(self.accepted, mean)
+        }
+    }
+}
+
 /// How far warm-up has come, in steps of each chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Warmup {
@@ -130,7 +196,7 @@ pub struct Warmup {
 }
 
 impl Warmup {
-    /// Warm-up is cut into this many rounds of nearly equal length, or into single steps.
+    /// A round of warm-up has `total` steps over this number, rounded up.
     pub const ROUNDS: usize = 40;
 
     /// Whether sampling comes next.
@@ -140,9 +206,8 @@ impl Warmup {
 
     /// The length of the next round, which is 0 once warm-up is over.
     pub(crate) fn next_round(&self) -> usize {
-        (1..=Self::ROUNDS as u128)
-            .map(|round| (self.total as u128 * round / Self::ROUNDS as u128) as usize)
-            .find(|&end| end > self.done)
-            .map_or(0, |end| end - self.done)
+        self.total
+            .div_ceil(Self::ROUNDS)
+            .min(self.total.saturating_sub(self.done))
     }
 }

@@ -25,6 +25,22 @@ pub enum RunWarning {
         /// The warm-up steps of each chain.
         steps: usize,
     },
+    /// Sequential Monte Carlo ran out of moves before its particles had spread.
+    #[error(
+        "the particles were still correlated after {moves} moves at the power {power:.3} of the \
+         likelihood, so draws and evidence may be biased; raise max_moves or reparameterise"
+    )]
+    Unmixed {
+        /// The last power at which that happened.
+        power: f64,
+        /// The moves of each particle there.
+        moves: usize,
+    },
+    /// Few particles carried the weight, in one step of tempering or in the evidence.
+    #[error(
+        "few particles carry the weight, so the evidence and its error are unreliable; use more"
+    )]
+    FewParticles,
     /// A run to a target ESS used up its draws first.
     #[error(
         "the ESS is still below its target of {target} after {draws} draws a chain; allow more \

@@ -9,6 +9,7 @@ use mc_run::Runner;
 
 use super::{Sampler, Starts, Stream};
 use crate::error::check_size;
+use crate::kernel::Tally;
 use crate::{Error, Fit, Kernel, Recorder, RunWarning, Warmup};
 
 /// What each chain gets a clone of, and where the chains begin.
@@ -16,6 +17,7 @@ pub(super) struct Template<'a, K, T, S, R> {
     /// Behind a lock, so that scratch space need not be `Sync`.
     pub(super) parts: Mutex<(K, T, R)>,
     pub(super) starts: Starts<'a, S>,
+    pub(super) chains: usize,
 }
 
 /// Aligned so that chains on different threads never write to one cache line.
@@ -42,8 +44,12 @@ where
     type State = S;
     type Tuned = K;
 
-    fn chains(&self, asked: Option<usize>) -> Result<usize, Error> {
-        self.starts.chains(asked, 4)
+    fn chains(&self, _: Option<usize>) -> Result<usize, Error> {
+        Ok(self.chains)
+    }
+
+    fn default_draws(&self) -> usize {
+        4000usize.div_ceil(self.chains).max(500)
     }
 
     fn start(&self, chains: Range<usize>, runner: &mut Runner<'_>) -> Result<Self::Group, Error> {
@@ -99,11 +105,22 @@ where
             )
             .map_err(|error| error.in_chains(number..number + 1))?;
         }
-        let total = asked.unwrap_or_else(|| chains[0].kernel.default_warmup(&chains[0].state));
-        let warmup = Warmup { done, total };
+        let progress = |first: &Self::Group| Warmup {
+            done,
+            total: asked.unwrap_or_else(|| first.kernel.default_warmup(&first.state)),
+        };
+        let warmup = progress(&chains[0]);
         let mut kernels: Vec<&mut K> = chains.iter_mut().map(|chain| &mut chain.kernel).collect();
         K::pool(&mut kernels, warmup)?;
-        Ok(warmup.next_round())
+        // A kernel that now wants less than it has had still gets its last call.
+        Ok(match warmup.is_over() {
+            true => 0,
+            false => progress(&chains[0]).next_round().max(1),
+        })
+    }
+
+    fn default_thin(&self, chains: &[Self::Group]) -> usize {
+        chains[0].kernel.default_thin().max(1)
     }
 
     fn warm_up(
@@ -143,15 +160,14 @@ where
         } = chain;
         let mut row = vec![0.0; widths.0 + 1 + widths.1];
         let mut draw = |rng: &mut AnyRng<'_>, rows: &mut Vec<f64>| {
-            let mut acceptance = 0.0;
+            let mut tally = Tally::default();
             for _ in 0..thin {
-                let step = kernel.step(target, state, rng)?;
-                acceptance += step.acceptance_probability;
-                *undefined += step.undefined;
+                tally.add(kernel.step(target, state, rng)?);
             }
+            *undefined += tally.undefined;
             row.fill(0.0);
             kernel.statistics(&mut row[..widths.0]);
-            row[widths.0] = acceptance / thin as f64;
+            row[widths.0] = tally.total().acceptance_probability;
             recorder.record(state, &mut row[widths.0 + 1..])?;
             rows.extend_from_slice(&row);
             Ok(())

@@ -16,7 +16,7 @@ use self::chains::Template;
 pub use self::plan::{MAX_CHAINS, MAX_VALUES};
 pub(crate) use self::plan::{Plan, plan_methods};
 pub(crate) use self::rounds::{Sampler, catching};
-pub(crate) use self::starts::Starts;
+pub(crate) use self::starts::{Starts, disperse};
 pub(crate) use self::stream::Stream;
 use crate::density::{self, TargetDensity};
 use crate::{Error, Fit, Kernel, Observables, Position, Recorder};
@@ -24,8 +24,8 @@ use crate::{Error, Fit, Kernel, Observables, Position, Recorder};
 /// Runs any [`Kernel`]: several chains on threads, with warm-up, thinning and named draws.
 ///
 /// Each draw has the statistic `accept_stat__`, the mean acceptance probability of its steps,
-/// beside the kernel's own. By default a chain keeps 1,000 draws, after the kernel's
-/// [default warm-up](Kernel::default_warmup).
+/// beside the kernel's own. By default the chains keep 4,000 draws in all, and at least 500 each,
+/// after the kernel's [default warm-up](Kernel::default_warmup).
 #[derive(Clone)]
 pub struct Driver<'a, K, T, S, R = Position> {
     kernel: K,
@@ -39,7 +39,18 @@ impl<K: Kernel<S, T>, T, S> Driver<'_, K, T, S> {
     /// Runs one chain from each of `starts`, or as many as [`chains`](Self::chains) says from a
     /// single start. `target` is what the kernel takes: a [`Density`](crate::Density), or `()`.
     pub fn new(kernel: K, target: T, starts: impl IntoIterator<Item = S>) -> Self {
-        let starts = Starts::Given(starts.into_iter().collect());
+        Self::from_starts(kernel, target, Starts::Given(starts.into_iter().collect()))
+    }
+}
+
+impl<'a, K, T, S> Driver<'a, K, T, S> {
+    /// Lets a run with the default draws go on while its ESS is low.
+    pub(crate) fn topping_up(mut self) -> Self {
+        self.plan.tops_up = true;
+        self
+    }
+
+    pub(crate) fn from_starts(kernel: K, target: T, starts: Starts<'a, S>) -> Self {
         Self {
             kernel,
             target,
@@ -54,20 +65,14 @@ impl<K, T: Target> Driver<'_, K, TargetDensity<T>, Vec<f64>, TargetDensity<T>>
 where
     K: Kernel<Vec<f64>, TargetDensity<T>>,
 {
-    /// Runs four chains on a [`Target`], and records what it reports.
+    /// Runs eight chains on a [`Target`], and records what it reports.
     ///
     /// Each starts uniformly in (−2, 2) in every coordinate. Where the density is not finite it
     /// tries again, up to 200 times and over ranges from 10⁻⁶ to 10⁷.
     pub fn on_target(kernel: K, target: T) -> Self {
         let starts = Starts::dispersed(target.dimension());
         let target = density::from_target(target);
-        Self {
-            kernel,
-            recorder: target.clone(),
-            target,
-            starts,
-            plan: Plan::default(),
-        }
+        Driver::from_starts(kernel, target.clone(), starts).recorder(target)
     }
 }
 
@@ -81,7 +86,7 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
         self
     }
 
-    /// Replaces the starts by random ones, for four chains by default. A chain calls `draw`
+    /// Replaces the starts by random ones, for eight chains by default. A chain calls `draw`
     /// again, up to 200 times, while the density there is not finite.
     #[must_use]
     pub fn random_starts(mut self, draw: impl Fn(&mut AnyRng<'_>) -> S + Send + Sync + 'a) -> Self {
@@ -120,15 +125,17 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
         }
     }
 
-    fn split(self) -> (Plan, Template<'a, K, T, S, R>) {
+    fn split(self) -> Result<(Plan, Template<'a, K, T, S, R>), Error> {
+        let chains = self.starts.chains(self.plan.chains, 8)?;
         let parts = Mutex::new((self.kernel, self.target, self.recorder));
-        (
+        Ok((
             self.plan,
             Template {
                 parts,
                 starts: self.starts,
+                chains,
             },
-        )
+        ))
     }
 
     /// Runs the chains from the seed, on threads.
@@ -144,7 +151,7 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
         S: Send + Sync,
         R: Recorder<S> + Clone + Send,
     {
-        let (plan, template) = self.split();
+        let (plan, template) = self.split()?;
         plan.run(template)
     }
 
@@ -160,7 +167,7 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
         S: Send + Sync,
         R: Recorder<S> + Clone + Send,
     {
-        let (plan, template) = self.split();
+        let (plan, template) = self.split()?;
         plan.run_with(template, rng)
     }
 }

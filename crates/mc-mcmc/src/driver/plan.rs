@@ -21,6 +21,8 @@ pub(crate) struct Plan {
     pub(crate) draws: Option<usize>,
     pub(crate) thin: Option<usize>,
     pub(crate) target_ess: Option<f64>,
+    /// Whether the default draws are followed by more while the ESS is low.
+    pub(crate) tops_up: bool,
     pub(crate) names: Option<Vec<String>>,
 }
 
@@ -55,7 +57,7 @@ macro_rules! plan_methods {
         mc_run::settings_methods!($($field).+.settings);
 
         /// Sets the number of chains, from 1 to [`MAX_CHAINS`](crate::MAX_CHAINS). The default
-        /// is one for each start that you gave, or else a constant.
+        /// is one for each start that you gave, or else 8.
         #[must_use]
         pub fn chains(mut self, chains: usize) -> Self {
             self.$($field).+.chains = Some(chains);
@@ -70,9 +72,9 @@ macro_rules! plan_methods {
             self
         }
 
-        /// Sets the number of draws that each chain keeps. The default makes 4,000 over the
-        /// default number of chains. A run keeps at most [`MAX_VALUES`](crate::MAX_VALUES)
-        /// numbers.
+        /// Sets the number of draws that each chain keeps. With the default number of chains,
+        /// the default makes 4,000 in all. A run keeps at most
+        /// [`MAX_VALUES`](crate::MAX_VALUES) numbers.
         #[must_use]
         pub fn draws(mut self, draws: usize) -> Self {
             self.$($field).+.draws = Some(draws);

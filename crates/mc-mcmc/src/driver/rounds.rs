@@ -111,6 +111,11 @@ pub(crate) fn run<M: Sampler>(
     let thin = plan.thin.unwrap_or_else(|| sampler.default_thin(&groups));
     let mut kept = 0;
     let mut unmet = plan.target_ess;
+    let (least, mut limit) = (limit, limit);
+    let tops_up = plan.tops_up && plan.draws.is_none() && unmet.is_none();
+    if tops_up {
+        limit *= (600 / thin).clamp(1, 16);
+    }
     while kept < limit {
         let draws = round_length(kept).min(limit - kept);
         store.reserve(if unmet.is_some() { draws } else { limit - kept });
@@ -124,6 +129,9 @@ pub(crate) fn run<M: Sampler>(
             return Err(store.salvage(error, kept, layout));
         }
         kept += draws;
+        if tops_up && kept >= least && store.reaches_ess(1000.0) {
+            break;
+        }
         if unmet
             .take_if(|&mut target| store.reaches_ess(target))
             .is_some()

@@ -72,24 +72,26 @@ impl<'a, S: Clone> Starts<'a, S> {
 }
 
 impl Starts<'_, Vec<f64>> {
-    /// Uniform on (−2, 2) in each coordinate. Later attempts look for a support that is small,
-    /// far away or positive.
     pub(crate) fn dispersed(dimension: usize) -> Self {
-        const PLAIN_ATTEMPTS: usize = 40;
-        const RADII: [f64; 8] = [1.0, 10.0, 0.1, 1e2, 1e-3, 1e4, 1e-6, 1e7];
         Self::Drawn(Arc::new(move |attempt, rng| {
-            let (low, high) = match attempt.checked_sub(PLAIN_ATTEMPTS) {
-                None => (-2.0, 2.0),
-                Some(late) => {
-                    let radius = RADII[late / 2 % RADII.len()];
-                    (if late % 2 == 0 { 0.0 } else { -radius }, radius)
-                }
-            };
-            (0..dimension)
-                .map(|_| low + (high - low) * rng.random::<f64>())
-                .collect()
+            (0..dimension).map(|_| disperse(attempt, rng)).collect()
         }))
     }
+}
+
+/// One coordinate of a start: uniform on (−2, 2). Later attempts look for a support that is
+/// small, far away or positive.
+pub(crate) fn disperse(attempt: usize, rng: &mut AnyRng<'_>) -> f64 {
+    const PLAIN_ATTEMPTS: usize = 40;
+    const RADII: [f64; 8] = [1.0, 10.0, 0.1, 1e2, 1e-3, 1e4, 1e-6, 1e7];
+    let (low, high) = match attempt.checked_sub(PLAIN_ATTEMPTS) {
+        None => (-2.0, 2.0),
+        Some(late) => {
+            let radius = RADII[late / 2 % RADII.len()];
+            (if late % 2 == 0 { 0.0 } else { -radius }, radius)
+        }
+    };
+    low + (high - low) * rng.random::<f64>()
 }
 
 impl<S> fmt::Debug for Starts<'_, S> {

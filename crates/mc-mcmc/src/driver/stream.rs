@@ -23,9 +23,9 @@ impl Stream {
         runner: &mut Runner<'_>,
         work: impl FnOnce(&mut AnyRng<'_>) -> T,
     ) -> T {
-        match &mut self.0 {
-            Some(rng) => work(&mut AnyRng::borrowing(rng)),
-            None => work(&mut runner.rng(&[])),
-        }
+        let mut rng = self.0.take().map_or_else(|| runner.rng(&[]), AnyRng::from);
+        let result = work(&mut rng);
+        self.0 = rng.into_owned();
+        result
     }
 }

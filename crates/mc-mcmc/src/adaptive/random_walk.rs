@@ -1,0 +1,134 @@
+//! Random-walk Metropolis that learns its covariance.
+
+use std::sync::Arc;
+
+use mc_classic::distr::{BulkDistribution, StandardNormal};
+use mc_rng::AnyRng;
+use mc_simd::{exp, sqrt};
+use ndarray::Array2;
+
+use super::shape::{MAX_DENSE, Shape};
+use super::site::Site;
+use super::walker::{Mover, StepSize, Walker, walker_kernel};
+use super::window::Sample;
+use crate::error::check_positive;
+use crate::{Density, Error, Kernel, Step};
+
+/// Random-walk Metropolis on real vectors: y = x + a normal step, whose covariance and size
+/// warm-up learns.
+///
+/// A step evaluates the density once, and on a normal target about 3d steps make one effective
+/// draw. [`AdaptiveMixture`](crate::AdaptiveMixture) usually needs far fewer, and shares this
+/// kernel's [warm-up](crate::AdaptiveMixture#warm-up). The size is tuned to accept 44% of
+/// proposals in one dimension, falling to 23% in many.
+///
+/// ```
+/// use mc_mcmc::prelude::*;
+///
+/// let ridge = target::from_fn(2, |x| -0.5 * (x[0].powi(2) + (100.0 * (x[1] - x[0])).powi(2)));
+/// let fit = Driver::on_target(RandomWalk::new(), ridge).thin(10).seed(1).run()?;
+/// assert!((fit.trace("x[2]")?.sd()? - 1.0).abs() < 0.1);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct RandomWalk(Walker<NormalSteps>);
+
+impl RandomWalk {
+    /// The kernel that tunes itself in warm-up.
+    pub fn new() -> Self {
+        Self(Walker::new(None))
+    }
+
+    /// The kernel that is never tuned, and whose steps have the standard deviation `step_size` in
+    /// each coordinate.
+    ///
+    /// # Errors
+    ///
+    /// If `step_size` is not finite and positive.
+    pub fn fixed(step_size: f64) -> Result<Self, Error> {
+        Ok(Self(Walker::new(Some(check_positive(
+            "step_size",
+            step_size,
+        )?))))
+    }
+
+    /// The covariance of a step, once the kernel has met a state of at most 200 coordinates.
+    pub fn step_covariance(&self) -> Option<Array2<f64>> {
+        let mover = self
+            .0
+            .mover
+            .as_ref()
+            .filter(|mover| mover.noise.len() <= MAX_DENSE)?;
+        let (covariance, size) = (mover.shape.covariance(), mover.size.value);
+        Some(Array2::from_shape_fn(covariance.shape(), |entry| {
+            size * size * covariance[entry]
+        }))
+    }
+
+    /// The last proposal, accepted or not.
+    pub fn last_proposal(&self) -> &[f64] {
+        &self.0.proposal
+    }
+}
+
+walker_kernel!(RandomWalk);
+
+#[derive(Clone, Debug)]
+struct NormalSteps {
+    shape: Arc<Shape>,
+    size: StepSize,
+    noise: Vec<f64>,
+}
+
+impl NormalSteps {
+    fn excess(&self, acceptance: f64) -> f64 {
+        acceptance - (0.234 + 0.206 / self.noise.len() as f64)
+    }
+}
+
+impl Mover for NormalSteps {
+    fn first_window(dimension: usize) -> usize {
+        100 + 20 * dimension.min(MAX_DENSE)
+    }
+
+    fn patience(dimension: usize) -> f64 {
+        (20 + 10 * dimension.min(MAX_DENSE)) as f64
+    }
+
+    fn unit_size(dimension: usize) -> f64 {
+        2.38 / sqrt(dimension as f64)
+    }
+
+    fn new(shape: Shape) -> Self {
+        let size = StepSize::new(Self::unit_size(shape.dimension()));
+        Self {
+            noise: vec![0.0; shape.dimension()],
+            shape: Arc::new(shape),
+            size,
+        }
+    }
+
+    fn step(&mut self, site: &mut Site<'_>, rng: &mut AnyRng<'_>) -> Result<Step, Error> {
+        StandardNormal.fill(rng, &mut self.noise);
+        self.noise.iter_mut().for_each(|z| *z *= self.size.value);
+        self.shape.displace(&self.noise, site.propose());
+        site.test(0.0, rng)
+    }
+
+    fn adapt(&mut self, step: &Step) {
+        self.size.nudge(self.excess(step.acceptance_probability));
+    }
+
+    fn adapt_to_mean(&mut self, acceptance: f64) {
+        self.size.value *= exp(2.5 * self.excess(acceptance));
+    }
+
+    fn fit(movers: &mut [&mut Self], sample: &Sample) -> Result<(), Error> {
+        let shape = sample.refit(&movers[0].shape)?;
+        for mover in movers {
+            mover.shape = Arc::clone(&shape);
+            mover.size.loosen();
+        }
+        Ok(())
+    }
+}

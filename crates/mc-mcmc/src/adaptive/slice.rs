@@ -1,0 +1,119 @@
+//! Slice sampling along learnt directions.
+
+use std::sync::Arc;
+
+use mc_rng::AnyRng;
+use mc_simd::ln;
+
+use super::line::{self, Growth, WIDTH};
+use super::shape::Shape;
+use super::site::Site;
+use super::walker::{Mover, StepSize, Walker, walker_kernel};
+use super::window::Sample;
+use crate::error::check_positive;
+use crate::{Density, Error, Kernel, Step};
+
+/// Slice sampling on real vectors, by stepping out and shrinking.
+///
+/// A step updates d directions in turn, which warm-up makes uncorrelated. Each update draws a
+/// level under the density at x, steps an interval outwards until both ends are below that level,
+/// and draws from the interval, shrinking it towards x after each miss.
+///
+/// That takes about five evaluations, never rejects, and adjusts to the local scale. It so suits a
+/// block of a [`Gibbs`](crate::Gibbs) scan, whose conditional law changes at every step. The
+/// [warm-up](crate::AdaptiveMixture#warm-up) is that of the other gradient-free kernels.
+///
+/// ```
+/// use mc_mcmc::prelude::*;
+///
+/// let laplace = target::from_fn(1, |x| -(x[0] - 300.0).abs());
+/// let fit = Driver::on_target(Slice::new(), laplace).seed(1).run()?;
+/// assert!((fit.trace("x[1]")?.mean()? - 300.0).abs() < 0.15);
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Slice(Walker<Sweeps>);
+
+impl Slice {
+    /// The kernel that tunes itself in warm-up.
+    pub fn new() -> Self {
+        Self(Walker::new(None))
+    }
+
+    /// The kernel that is never tuned. It moves along the axes, and steps out by `width` up to
+    /// 100 times.
+    ///
+    /// # Errors
+    ///
+    /// If `width` is not finite and positive.
+    pub fn fixed(width: f64) -> Result<Self, Error> {
+        Ok(Self(Walker::new(Some(check_positive("width", width)?))))
+    }
+
+    /// The last point that was tried.
+    pub fn last_proposal(&self) -> &[f64] {
+        &self.0.proposal
+    }
+}
+
+walker_kernel!(Slice);
+
+#[derive(Clone, Debug)]
+struct Sweeps {
+    shape: Arc<Shape>,
+    width: StepSize,
+    /// The mean length of the last sweep's final intervals.
+    length: f64,
+}
+
+impl Mover for Sweeps {
+    fn first_window(_: usize) -> usize {
+        40
+    }
+
+    fn patience(_: usize) -> f64 {
+        20.0
+    }
+
+    fn unit_size(_: usize) -> f64 {
+        WIDTH
+    }
+
+    fn new(shape: Shape) -> Self {
+        Self {
+            shape: Arc::new(shape),
+            width: StepSize::new(WIDTH),
+            length: WIDTH,
+        }
+    }
+
+    fn step(&mut self, site: &mut Site<'_>, rng: &mut AnyRng<'_>) -> Result<Step, Error> {
+        let dimension = self.shape.dimension();
+        self.length = 0.0;
+        for direction in 0..dimension {
+            let length = line::update(
+                site,
+                &self.shape,
+                direction,
+                self.width.value,
+                Growth::Even,
+                rng,
+            )?;
+            self.length += length / dimension as f64;
+        }
+        Ok(Step::ACCEPTED)
+    }
+
+    fn adapt(&mut self, _: &Step) {
+        self.width.nudge(ln(self.length / self.width.value));
+    }
+
+    fn fit(movers: &mut [&mut Self], sample: &Sample) -> Result<(), Error> {
+        let shape = sample.refit(&movers[0].shape)?;
+        for mover in movers {
+            mover.shape = Arc::clone(&shape);
+            mover.width.loosen();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,148 @@
+//! The rules that turn a proposal's ratio into a probability of accepting it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use mc_classic::distr::{BulkDistribution, Exp1, Open01};
+use mc_rng::{AnyRng, RngExt};
+use mc_simd::exp;
+
+use crate::{Error, Step};
+
+/// The probability a of accepting a move from x to y, given r = π(y)Q(y, x) / (π(x)Q(x, y)).
+///
+/// Every rule with a(x, y) = r·a(y, x) leaves π invariant. Metropolis's is the largest, and gives
+/// the smallest error bars.
+#[derive(Default)]
+#[non_exhaustive]
+pub enum Acceptance<S = ()> {
+    /// a = min(1, r).
+    #[default]
+    Metropolis,
+    /// a = r/(1 + r). For a choice between two states this is the heat bath.
+    Barker,
+    /// A rule from [`Acceptance::from_fn`].
+    #[non_exhaustive]
+    Custom(Arc<Rule<S>>),
+}
+
+type Rule<S> = dyn Fn(&S, &S, f64) -> f64 + Send + Sync;
+
+impl<S> Acceptance<S> {
+    /// The rule a = `probability(x, y, ln r)`. Moves in place pass `()` for both states.
+    ///
+    /// Each use also asks about the reverse move, and fails unless both answers are probabilities
+    /// and a(x, y) = r·a(y, x) to nine digits.
+    pub fn from_fn(probability: impl Fn(&S, &S, f64) -> f64 + Send + Sync + 'static) -> Self {
+        Self::Custom(Arc::new(probability))
+    }
+
+    /// The probability of accepting a move whose log ratio is not NaN.
+    #[inline]
+    pub(crate) fn probability(&self, from: &S, to: &S, log_ratio: f64) -> Result<f64, Error> {
+        match self {
+            Self::Metropolis => Ok(metropolis_probability(log_ratio)),
+            Self::Barker => Ok(1.0 / (1.0 + exp(-log_ratio))),
+            // A rule need not be defined where one of the two moves is impossible.
+            Self::Custom(_) if log_ratio.is_infinite() => Ok(f64::from(log_ratio > 0.0)),
+            Self::Custom(rule) => check_balance(
+                rule(from, to, log_ratio),
+                rule(to, from, -log_ratio),
+                log_ratio,
+            ),
+        }
+    }
+
+    /// Accepts or rejects a move.
+    #[inline]
+    pub(crate) fn decide(
+        &self,
+        from: &S,
+        to: &S,
+        log_ratio: f64,
+        rng: &mut AnyRng<'_>,
+    ) -> Result<Step, Error> {
+        if log_ratio.is_nan() {
+            return Ok(Step::UNDEFINED);
+        }
+        Ok(toss(self.probability(from, to, log_ratio)?, rng))
+    }
+
+    /// Whether [`fill_thresholds`](Self::fill_thresholds) can stand for this rule.
+    pub(crate) fn has_thresholds(&self) -> bool {
+        !matches!(self, Self::Custom(_))
+    }
+
+    /// Draws numbers that a log ratio exceeds with this rule's probability. Made in bulk, they
+    /// leave one comparison for each move.
+    pub(crate) fn fill_thresholds(&self, rng: &mut AnyRng<'_>, thresholds: &mut [f64]) {
+        if let Self::Barker = self {
+            Open01.fill(rng, thresholds);
+            thresholds.iter_mut().for_each(|u| *u /= 1.0 - *u);
+            mc_simd::slice::ln(thresholds);
+        } else {
+            Exp1.fill(rng, thresholds);
+            thresholds.iter_mut().for_each(|value| *value = -*value);
+        }
+    }
+}
+
+#[inline]
+fn metropolis_probability(log_ratio: f64) -> f64 {
+    if log_ratio >= 0.0 {
+        1.0
+    } else {
+        exp(log_ratio)
+    }
+}
+
+#[inline]
+fn toss(probability: f64, rng: &mut AnyRng<'_>) -> Step {
+    Step::new(rng.random::<f64>() < probability, probability)
+}
+
+fn check_balance(forward: f64, backward: f64, log_ratio: f64) -> Result<f64, Error> {
+    const DIGITS: f64 = 1e-9;
+    // A rule written as a difference from 1 is right only to this.
+    const ROUNDING: f64 = 4.0 * f64::EPSILON;
+    if let Some(value) = [forward, backward]
+        .into_iter()
+        .find(|a| !(0.0..=1.0).contains(a))
+    {
+        return Err(Error::Parameter {
+            name: "an acceptance probability",
+            rule: "from 0 to 1",
+            value,
+        });
+    }
+    let left = forward * metropolis_probability(-log_ratio);
+    let right = backward * metropolis_probability(log_ratio);
+    if (left - right).abs() > DIGITS * left.max(right) + ROUNDING {
+        return Err(Error::Unbalanced {
+            forward,
+            backward,
+            log_ratio,
+        });
+    }
+    Ok(forward)
+}
+
+impl<S> Clone for Acceptance<S> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Metropolis => Self::Metropolis,
+            Self::Barker => Self::Barker,
+            Self::Custom(rule) => Self::Custom(Arc::clone(rule)),
+        }
+    }
+}
+
+impl<S> fmt::Debug for Acceptance<S> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Metropolis => "Metropolis",
+            Self::Barker => "Barker",
+            Self::Custom(_) => "Custom",
+        })
+    }
+}
