@@ -16,6 +16,16 @@ pub enum RunWarning {
         /// How many, after warm-up.
         count: u64,
     },
+    /// A chain of [`sample`](crate::sample) took a new random start during warm-up.
+    #[error(
+        "chain {chain} settled in a minor mode, with under e^-75 of the others' mass, and was \
+         started again; the draws are not harmed, but the target has several modes, so try other \
+         seeds to see that none is greater"
+    )]
+    Restarted {
+        /// Which chain.
+        chain: usize,
+    },
     /// The chains of [`sample`](crate::sample) had not mixed when warm-up reached its limit.
     #[error(
         "the chains still disagreed after {steps} warm-up steps; the target may be improper, have \

@@ -7,7 +7,7 @@ use super::sampler::{STATISTICS, statistics};
 use super::walker::{Generators, Layout, Rule, Transition, Walker};
 use super::warmup::{Learner, Tuner};
 use super::{MassMatrix, Method, Options};
-use crate::error::{check_count, check_positive};
+use crate::error::{check_count, check_positive, check_size};
 use crate::{Error, Step, Warmup};
 
 /// The driver adds this statistic of [`STATISTICS`] itself.
@@ -74,6 +74,11 @@ impl Chain {
 
     pub(super) fn last(&self) -> Option<&Transition> {
         self.moving.as_ref()?.last.as_ref()
+    }
+
+    pub(super) fn log_density(&self) -> Option<f64> {
+        let moving = self.moving.as_ref().filter(|moving| moving.is_fresh)?;
+        Some(moving.walker.transition(0).log_density)
     }
 
     /// Where the last trajectory ended.
@@ -165,6 +170,25 @@ impl Chain {
             chain.tuner.clone_from(&tuner);
             chain.is_fresh = false;
         }
+        Ok(())
+    }
+
+    pub(super) fn tune_to(
+        &mut self,
+        population: &[Vec<f64>],
+        acceptance: Option<f64>,
+    ) -> Result<(), Error> {
+        let (None, [first, _, ..]) = (self.fixed, population) else {
+            return Ok(());
+        };
+        for point in population {
+            check_size("the length of a state", point.len(), first.len())?;
+        }
+        let moving = self.moving(first.len())?;
+        moving
+            .tuner
+            .tune_to(&mut moving.learner, population, acceptance);
+        moving.is_fresh = false;
         Ok(())
     }
 
@@ -311,6 +335,18 @@ macro_rules! hamiltonian_kernel {
                 warmup: $crate::Warmup,
             ) -> Result<(), $crate::Error> {
                 Chain::pool(kernels.iter_mut().map(|kernel| &mut kernel.0), warmup)
+            }
+
+            fn tune_to(
+                &mut self,
+                population: &[Vec<f64>],
+                acceptance: Option<f64>,
+            ) -> Result<(), $crate::Error> {
+                self.0.tune_to(population, acceptance)
+            }
+
+            fn cached_log_density(&self) -> Option<f64> {
+                self.0.log_density()
             }
 
             fn statistic_names(&self) -> Vec<String> {

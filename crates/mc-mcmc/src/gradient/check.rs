@@ -135,6 +135,10 @@ impl Probe<'_> {
                 sure = ((forward + backward) / 2.0 - central).abs() < miss / 4.0;
             }
         }
+        // A value that does not change at all may only be coarsely rounded.
+        if sure && central == 0.0 {
+            sure = self.slopes(axes, 10.0)? == (0.0, 0.0);
+        }
         Ok(sure.then_some(central))
     }
 

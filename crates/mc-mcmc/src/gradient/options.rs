@@ -28,6 +28,8 @@ pub(crate) struct Options {
     pub(crate) mass_form: Option<MassForm>,
     /// Whether the user gave the mass matrix.
     pub(crate) keeps_mass: bool,
+    /// Whether the starts are random, so that a chain can take another.
+    pub(crate) may_restart: bool,
     pub(crate) target_acceptance: Option<f64>,
     pub(crate) max_tree_depth: u32,
 }
@@ -38,6 +40,7 @@ impl Options {
             method,
             mass_form: None,
             keeps_mass: false,
+            may_restart: false,
             target_acceptance: None,
             max_tree_depth: 10,
         }

@@ -49,7 +49,9 @@ use crate::{Error, Fit, MAX_VALUES};
 /// under 20 steps tunes the step size alone.
 ///
 /// The chains share those settings but never their positions, so one that sits in another mode
-/// shows in R-hat. No sampler of this kind can see a mode that no chain finds.
+/// shows in R-hat. Only if a random start leads to a mode with under e⁻⁷⁵ of the others' mass
+/// does the chain start again, and the summary then says so. No sampler of this kind can see a
+/// mode that no chain finds.
 ///
 /// # The draws' statistics
 ///
@@ -205,7 +207,12 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
             names,
             self.target.outputs(),
         )?;
-        let tuning = (self.options.checked()?, self.mass.sized(dimension)?);
+        let may_restart = matches!(self.starts, Starts::Drawn(_));
+        let options = Options {
+            may_restart,
+            ..self.options
+        };
+        let tuning = (options.checked()?, self.mass.sized(dimension)?);
         let shape = (self.starts.chains(self.plan.chains, CHAINS)?, threads);
         let sampler = GradientSampler::new(
             self.target,

@@ -8,7 +8,7 @@ use mc_rng::{AnyRng, SeedableRng, SimdRng};
 use mc_run::{Runner, Workspaces};
 use mc_simd::LANES;
 
-use super::check::{check, evaluate_start};
+use super::check::{Evaluate, check, evaluate_start};
 use super::team::{Ended, Group, Team, copy_strided, evaluate_one};
 use super::walker::{Layout, Transition};
 use super::warmup::Tuner;
@@ -97,16 +97,33 @@ impl<'a, T: GradientTarget> GradientSampler<'a, T> {
         self.teams.with(make, work)
     }
 
+    /// Lends `work` the target as a function of one point, and catches its panics.
+    fn with_target<R>(
+        &self,
+        work: impl FnOnce(&mut Evaluate<'_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        catching(|| {
+            self.with_team(|team| {
+                work(&mut |x, gradient| {
+                    evaluate_one(&self.target, &mut team.workspace, x, gradient)
+                })
+            })
+        })
+    }
+
+    fn find_start(&self, chain: usize, rng: &mut SimdRng) -> Result<Vec<f64>, Error> {
+        let mut gradient = vec![0.0; self.layout.dimension];
+        let check = |start: &Vec<f64>| {
+            check_size("the length of a start", start.len(), gradient.len())?;
+            self.with_target(|evaluate| evaluate_start(evaluate, start, &mut gradient).map(drop))
+        };
+        self.starts
+            .find(chain, &mut AnyRng::borrowing(rng), check, Vec::clone)
+    }
+
     /// Checks the gradient where the first chain is.
     fn check_gradient(&self, first: &Group, scales: Option<&[f64]>) -> Result<(), Error> {
-        let outcome = catching(|| {
-            self.with_team(|team| {
-                let evaluate = &mut |x: &[f64], gradient: &mut [f64]| {
-                    evaluate_one(&self.target, &mut team.workspace, x, gradient)
-                };
-                check(evaluate, &first.positions[0], scales)
-            })
-        });
+        let outcome = self.with_target(|evaluate| check(evaluate, &first.positions[0], scales));
         outcome.map_err(|error| match error {
             Error::WrongGradient { .. } => error,
             error => error.in_chains(0..1),
@@ -135,24 +152,12 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
         let mut rngs: Vec<SimdRng> = (chains.clone())
             .map(|chain| SimdRng::from_rng(&mut runner.rng(&[chain as u64])))
             .collect();
-        let mut gradient = vec![0.0; self.layout.dimension];
-        let positions = self.with_team(|team| {
-            let mut check = |start: &Vec<f64>| {
-                check_size("the length of a start", start.len(), gradient.len())?;
-                let evaluate = &mut |x: &[f64], gradient: &mut [f64]| {
-                    evaluate_one(&self.target, &mut team.workspace, x, gradient)
-                };
-                catching(|| evaluate_start(evaluate, start, &mut gradient).map(drop))
-            };
-            let find = |(chain, rng): (usize, &mut SimdRng)| {
-                (self.starts).find(chain, &mut AnyRng::borrowing(rng), &mut check, Vec::clone)
-            };
-            chains
-                .clone()
-                .zip(&mut rngs)
-                .map(find)
-                .collect::<Result<_, _>>()
-        })?;
+        let find = |(chain, rng)| self.find_start(chain, rng);
+        let positions = chains
+            .clone()
+            .zip(&mut rngs)
+            .map(find)
+            .collect::<Result<_, _>>()?;
         Ok(Group {
             learners: vec![self.tuner.learner(); chains.len()],
             chains,
@@ -191,6 +196,11 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
     }
 
     fn warm_up(&self, group: &mut Group, steps: usize, _: &mut Runner<'_>) -> Result<(), Error> {
+        for (member, chain) in group.chains.clone().enumerate() {
+            if std::mem::take(&mut group.learners[member].restarts) {
+                group.positions[member] = self.find_start(chain, &mut group.rngs[member])?;
+            }
+        }
         let mut left = [steps; LANES];
         self.with_team(|team| {
             team.run(&self.target, group, &self.tuner, true, &mut |_, ended| {
@@ -251,15 +261,15 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
         if let count @ 1.. = groups.iter().map(|group| group.undefined).sum() {
             draws = draws.with_warning(RunWarning::Undefined { count });
         }
-        if self.tuner.gave_up() {
-            let steps = self.warmup_steps;
-            draws = draws.with_warning(RunWarning::Unsettled { steps });
-        }
+        let draws = self
+            .tuner
+            .warnings(self.warmup_steps)
+            .fold(draws, Draws::with_warning);
         let learners = groups.iter().flat_map(|group| &group.learners);
         let tuned = Tuning {
             step_sizes: learners.map(|learner| learner.step_size).collect(),
             mass_matrix: self.tuner.mass,
-            target_acceptance: self.tuner.target_acceptance,
+            target_acceptance: self.tuner.calibration.target,
             warmup_steps: self.warmup_steps,
         };
         let states = groups.into_iter().flat_map(|group| group.positions);

@@ -167,13 +167,20 @@ impl<W> Team<W> {
         running: Set,
     ) -> Result<(), Error> {
         if target.lanes() > 1 && running.count_ones() > 1 {
-            let outcome = match self.layout.across_chains && chains.len() == LANES {
-                true => self.evaluate_in_place(target),
-                false => self.evaluate_gathered(target, running),
+            let (outcome, block) = match self.layout.across_chains && chains.len() == LANES {
+                true => (self.evaluate_in_place(target), Set::MAX),
+                false => (self.evaluate_gathered(target, running), running),
             };
             match outcome {
                 Ok(()) => return Ok(()),
-                Err(failure) if failure.is_fatal() => return Err(failure.into()),
+                Err(failure) if failure.is_fatal() => {
+                    return Err(
+                        match failure.index().and_then(|index| members(block).nth(index)) {
+                            Some(member) => blame(failure.into(), chains, member),
+                            None => failure.into(),
+                        },
+                    );
+                }
                 // Taking the points one by one finds those that failed.
                 Err(_) => {}
             }

@@ -55,7 +55,7 @@ pub(crate) struct Transition {
     pub(crate) acceptance: f64,
     pub(crate) steps: f64,
     pub(crate) depth: f64,
-    /// The most that the energy rose.
+    /// The most that the energy rose inside the support. No step size avoids leaving that.
     pub(crate) energy_error: f64,
     pub(crate) moved: bool,
     pub(crate) divergent: bool,
@@ -345,9 +345,11 @@ impl Walker {
         let acceptance = weight.at_most(zero.constant(1.0));
         let steps = Lanes::new(simd, tally.steps) + 1.0;
         tally.steps = steps.to_array();
-        tally.energy_error = error
-            .at_least(Lanes::new(simd, tally.energy_error))
-            .to_array();
+        let inside = Lanes::new(simd, *head.log_density)
+            .abs()
+            .less(zero.constant(f64::INFINITY));
+        let largest = error.at_least(Lanes::new(simd, tally.energy_error));
+        assign(inside, &mut tally.energy_error, largest);
         tally.divergent |= divergent;
 
         match self.rule {
@@ -381,3 +383,6 @@ impl Walker {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -41,7 +41,13 @@ impl Balance {
 
     /// `None` if the draws did not move, or overflowed.
     fn variance(self, draws: f64, gradients: f64) -> Option<f64> {
-        let variance = draws / (draws * gradients).max(self.least_product).sqrt();
+        // A gradient that never changes says nothing about the scale.
+        let product = if gradients > 0.0 {
+            (draws * gradients).max(self.least_product)
+        } else {
+            0.5
+        };
+        let variance = draws / product.sqrt();
         (variance > 0.0 && variance.is_finite()).then_some(variance)
     }
 
@@ -75,7 +81,15 @@ pub(super) fn estimate(
         return MassMatrix::new(scales, Correlation::None);
     }
 
-    let scaled = Scaled::new(windows, &moments, &weights, &scales);
+    // A coordinate whose gradient never changed keeps its diagonal entry.
+    let inverse =
+        |(scale, gradients): (&f64, &f64)| if *gradients > 0.0 { scale.recip() } else { 0.0 };
+    let reciprocals: Vec<f64> = scales
+        .iter()
+        .zip(&variances[scales.len()..])
+        .map(inverse)
+        .collect();
+    let scaled = Scaled::new(windows, &moments, &weights, [&reciprocals, &scales]);
     let Some(best) = scaled.best_candidate(form, balance) else {
         return MassMatrix::new(scales, Correlation::None);
     };
@@ -83,6 +97,33 @@ pub(super) fn estimate(
         *scale *= best.bulk.sqrt();
     }
     MassMatrix::new(scales, best.correlation)
+}
+
+/// The mass matrix whose inverse is the covariance of `population`, or its diagonal if there are
+/// too few points for more.
+pub(super) fn of_population(population: &[Vec<f64>], old_scales: &[f64]) -> MassMatrix {
+    const POINTS_A_COORDINATE: usize = 10;
+    let (dimension, count) = (old_scales.len(), population.len());
+    let Moments { means, variances } = Moments::of(&population.concat(), dimension);
+    let scale = |(variance, old): (&f64, &f64)| {
+        if variance.is_normal() {
+            variance.sqrt()
+        } else {
+            *old
+        }
+    };
+    let scales: Vec<f64> = variances.iter().zip(old_scales).map(scale).collect();
+    let dense =
+        (count >= POINTS_A_COORDINATE * dimension && dimension <= DENSE_BY_DEFAULT).then(|| {
+            let weight = (count as f64).sqrt().recip();
+            let scaled = Mat::from_fn(dimension, count, |axis, point| {
+                (population[point][axis] - means[axis]) / scales[axis] * weight
+            });
+            // Copies of a few points, as resampling leaves, may span too few directions.
+            let ridge = Mat::<f64>::identity(dimension, dimension) * 1e-10;
+            Correlation::dense(&(&scaled * scaled.transpose() + ridge))
+        });
+    MassMatrix::new(scales, dense.flatten().unwrap_or_default())
 }
 
 /// Weights that sum to 1. A chain whose draws or gradients spread far more than the others' is
@@ -139,6 +180,7 @@ struct Spread {
 impl Spread {
     fn variance(self, balance: Balance) -> f64 {
         let [draws, gradients] = [0, 1].map(|part| self.training[part] + self.held_out[part]);
+
         balance.variance(draws, gradients).unwrap_or(1.0)
     }
 
@@ -165,19 +207,20 @@ impl Spread {
 const HELD_OUT: usize = 4;
 
 impl Scaled {
-    fn new(windows: &[&Window], moments: &[Moments], weights: &[f64], scales: &[f64]) -> Self {
-        let dimension = scales.len();
+    /// Multiplies the draws by the first of `units`, and the gradients by the second.
+    fn new(windows: &[&Window], moments: &[Moments], weights: &[f64], units: [&[f64]; 2]) -> Self {
+        let dimension = units[0].len();
         let count = windows.iter().map(|window| window.len()).sum();
         let (mut draws, mut gradients) =
             (Mat::zeros(dimension, count), Mat::zeros(dimension, count));
-        let reciprocals: Vec<f64> = scales.iter().map(|scale| scale.recip()).collect();
+
         let mut column = 0;
         for ((window, moments), weight) in windows.iter().zip(moments).zip(weights) {
             let weight = (weight / (window.len() - 1) as f64).sqrt();
             for row in window.rows() {
                 for (matrix, start, units) in [
-                    (&mut draws, 1, &reciprocals[..]),
-                    (&mut gradients, 1 + dimension, scales),
+                    (&mut draws, 1, units[0]),
+                    (&mut gradients, 1 + dimension, units[1]),
                 ] {
                     let centred = row[start..].iter().zip(&moments.means[start..]);
                     let out = matrix.col_as_slice_mut(column).iter_mut();
@@ -196,13 +239,14 @@ impl Scaled {
     }
 
     fn best_candidate(&self, form: Option<MassForm>, balance: Balance) -> Option<Candidate> {
-        // What a direction, and a coordinate of a dense matrix, must gain to pay for itself. A
+        // What a direction, and an entry of a dense matrix, must gain to pay for itself. A
         // direction whose variance is off by a factor of 1.5 gains 0.17.
         const DIRECTION_CHARGE: f64 = 0.17;
-        const DENSE_CHARGE: f64 = 0.02;
+        const LEAST_CHARGE: f64 = 0.05;
+        const DENSE_CHARGE: f64 = 0.0005;
         let (dimension, count) = self.draws.shape();
         let whole = self.whole();
-        if form.is_none() && self.residual() < DIRECTION_CHARGE {
+        if form.is_none() && self.residual() < LEAST_CHARGE {
             return None;
         }
         let tries_dense = count >= draws_for_dense(dimension)
@@ -210,7 +254,7 @@ impl Scaled {
                 form == MassForm::Dense
             });
         let dense = tries_dense.then(|| {
-            let charge = DIRECTION_CHARGE + DENSE_CHARGE * dimension as f64;
+            let charge = LEAST_CHARGE + DENSE_CHARGE * (dimension * dimension) as f64;
             self.dense(whole, charge, balance)
         });
         let dense = dense.flatten();

@@ -10,6 +10,8 @@ pub(super) struct Window {
     /// One draw in this many is kept, which bounds the memory. None is if it is 0.
     stride: usize,
     seen: usize,
+    /// The most rows. Once they are full, a new one replaces the oldest.
+    room: usize,
 }
 
 impl Window {
@@ -22,7 +24,8 @@ impl Window {
 
     /// Empties the window, and makes room for `kept` of the next `draws`.
     pub(super) fn reopen(&mut self, draws: usize, kept: usize) {
-        self.rows = Vec::with_capacity(draws.min(kept) * self.width());
+        self.room = draws.min(kept);
+        self.rows = Vec::with_capacity(self.room * self.width());
         (self.stride, self.seen) = (draws.div_ceil(kept.max(1)), 0);
     }
 
@@ -36,9 +39,11 @@ impl Window {
         if self.stride == 0 || !self.seen.is_multiple_of(self.stride) {
             return;
         }
-        let start = self.rows.len();
-        self.rows.resize(start + self.width(), log_density);
-        let (position, gradient) = self.rows[start + 1..].split_at_mut(self.dimension);
+        let start = (self.seen / self.stride - 1) % self.room * self.width();
+        let end = start + self.width();
+        self.rows.resize(end.max(self.rows.len()), 0.0);
+        self.rows[start] = log_density;
+        let (position, gradient) = self.rows[start + 1..end].split_at_mut(self.dimension);
         walker.layout().read(walker.draws(), chain, position);
         walker.read_gradient(chain, gradient);
     }
@@ -47,16 +52,25 @@ impl Window {
         self.rows.len() / self.width()
     }
 
+    /// Whether each half has the two rows that a variance needs.
+    pub(super) fn is_usable(&self) -> bool {
+        self.len() >= 4
+    }
+
+    pub(super) fn log_densities(&self) -> impl Iterator<Item = f64> {
+        self.rows().map(|row| row[0])
+    }
+
     pub(super) fn rows(&self) -> std::slice::ChunksExact<'_, f64> {
         self.rows.chunks_exact(self.width())
     }
 
-    /// The means and the variances of the columns. A window must have two rows or more.
+    /// The means and the variances of the columns.
     pub(super) fn moments(&self) -> Moments {
         Moments::of(&self.rows, self.width())
     }
 
-    /// The same for each half of the rows, of which there must be four or more.
+    /// The same for each half of the rows.
     pub(super) fn halves(&self) -> [Moments; 2] {
         let (early, late) = self.rows.split_at(self.len() / 2 * self.width());
         [early, late].map(|rows| Moments::of(rows, self.width()))
@@ -69,7 +83,7 @@ pub(super) struct Moments {
 }
 
 impl Moments {
-    fn of(rows: &[f64], width: usize) -> Self {
+    pub(super) fn of(rows: &[f64], width: usize) -> Self {
         let count = (rows.len() / width) as f64;
         // Summing differences from the first row gives a constant column a variance of exactly 0.
         let first = &rows[..width];
