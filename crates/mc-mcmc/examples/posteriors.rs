@@ -2,8 +2,10 @@
 //! reference.
 //!
 //! ```text
-//! cargo run --release --example posteriors -- DIR
+//! cargo run --release --example posteriors -- DIR [--hand-written]
 //! ```
+//!
+//! The models are those written in `mc-model`, or with the flag their hand-written twins.
 
 use std::error::Error;
 use std::process::ExitCode;
@@ -13,7 +15,15 @@ use mc_mcmc::{Draws, Summary, target};
 use mc_posteriors::{Measured, Posterior};
 
 /// The draws, or `None` if there is no model for this posterior.
-fn sample(posterior: &Posterior) -> Result<Option<Draws>, Box<dyn Error>> {
+fn sample(posterior: &Posterior, by_hand: bool) -> Result<Option<Draws>, Box<dyn Error>> {
+    if !by_hand {
+        return Ok(Some(
+            mc_mcmc::sample(&posterior.compiled()?)
+                .seed(1)
+                .run()?
+                .into_draws(),
+        ));
+    }
     let Some(model) = posterior.hand_written()? else {
         return Ok(None);
     };
@@ -35,9 +45,10 @@ fn measure(summary: &Summary, name: &str) -> Option<Measured> {
 }
 
 /// Prints a line for the posterior, with any misses and warnings. Returns whether it passed.
-fn check(posterior: &Posterior) -> Result<bool, Box<dyn Error>> {
+fn check(posterior: &Posterior, by_hand: bool) -> Result<bool, Box<dyn Error>> {
     let (name, started) = (posterior.name, Instant::now());
-    let Some(draws) = sample(posterior).map_err(|error| format!("{name}: {error}"))? else {
+    let Some(draws) = sample(posterior, by_hand).map_err(|error| format!("{name}: {error}"))?
+    else {
         println!("{name:<50} not run: it has no hand-written gradient");
         return Ok(true);
     };
@@ -61,10 +72,15 @@ fn check(posterior: &Posterior) -> Result<bool, Box<dyn Error>> {
 }
 
 fn run() -> Result<bool, Box<dyn Error>> {
-    let folder = std::env::args_os().nth(1).ok_or("usage: posteriors DIR")?;
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let (folder, by_hand) = match &arguments[..] {
+        [folder] => (folder, false),
+        [folder, flag] if flag == "--hand-written" => (folder, true),
+        _ => return Err("usage: posteriors DIR [--hand-written]".into()),
+    };
     let posteriors = Posterior::load_all(folder)?;
     println!("{:<50} seconds least ESS", "posterior");
-    let mut verdicts = posteriors.iter().map(check);
+    let mut verdicts = posteriors.iter().map(|posterior| check(posterior, by_hand));
     verdicts.try_fold(true, |all, passed| Ok(all & passed?))
 }
 
