@@ -1,5 +1,6 @@
 //! Named draws from several chains.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::{Range, RangeBounds};
@@ -91,11 +92,11 @@ impl Draws {
                 names: names.len(),
             });
         }
-        let chains = array.outer_iter();
-        Self::new(
-            names,
-            chains.map(|chain| chain.iter().copied().collect::<Vec<_>>()),
-        )
+        let rows = array.outer_iter().map(|chain| match chain.to_slice() {
+            Some(rows) => Cow::from(rows),
+            None => chain.iter().copied().collect(),
+        });
+        Self::new(names, rows)
     }
 
     /// Empty storage, and for each of its columns the position of the name in `names`.

@@ -85,6 +85,22 @@ pub enum Error {
         /// The length of each chain.
         lengths: Vec<usize>,
     },
+    /// Two sets of draws that go together differ in their chains.
+    #[error(
+        "the log likelihood must have chains of lengths {expected:?}, as the draws do, got {lengths:?}"
+    )]
+    DifferentDraws {
+        /// The lengths given.
+        lengths: Vec<usize>,
+        /// Those of the draws.
+        expected: Vec<usize>,
+    },
+    /// A plot would be empty.
+    #[error("there are no {missing} to plot")]
+    NothingToPlot {
+        /// What there is none of.
+        missing: &'static str,
+    },
     /// A correlation is outside [−1, 1].
     #[error("the autocorrelation at lag {lag} must be between -1 and 1, got {value}")]
     Correlation {

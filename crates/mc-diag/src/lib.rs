@@ -35,7 +35,9 @@
 //! | Find the ESS that known correlations imply | [`ess_from_autocorrelation`] |
 //! | Check a Hamiltonian sampler's energies | [`bfmi`] |
 //! | Summarise a run too long for memory | [`RunningChain`] |
-//! | Read or write CmdStan's files | [`stan_csv`] |
+//! | Read or write CmdStan's files, which ArviZ 0.x opens | [`stan_csv`] |
+//! | Export to ArviZ 1.x | `zarr`, a feature |
+//! | Draw traces, ranks, densities, pairs or intervals | `plot`, a feature |
 //!
 //! # Reading a summary
 //!
@@ -109,14 +111,27 @@
 //! Autocorrelations from lag 128 on pass through a Fourier transform that uses the platform's sine,
 //! so their last bits, and those of a slow chain's ESS, may differ between operating systems.
 //!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `plot` | The `plot` module, through plotters |
+//! | `zarr` | The `zarr` module, through zarrs |
+//! | `serde` | Storing a [`RunningChain`] or a [`stan_csv::Mark`] |
+//!
 //! # Out of scope
 //!
 //! Sampling is in `mc-mcmc`. Weighted draws, and leave-one-out checks, are in `mc-is`.
 
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
 mod autocorrelation;
+mod digits;
 mod draws;
 mod error;
 mod names;
+#[cfg(feature = "plot")]
+pub mod plot;
 mod ranks;
 mod running;
 mod split;
@@ -126,6 +141,8 @@ mod sums;
 mod trace;
 mod undefined;
 mod warning;
+#[cfg(feature = "zarr")]
+pub mod zarr;
 
 pub use autocorrelation::{autocorrelation, bfmi, ess_from_autocorrelation};
 pub use draws::Draws;

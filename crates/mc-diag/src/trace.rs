@@ -309,6 +309,10 @@ impl<'a> Trace<'a> {
         Ok(estimate)
     }
 
+    pub(crate) fn values(&self) -> &[f64] {
+        &self.values
+    }
+
     fn count(&self) -> f64 {
         self.values.len() as f64
     }

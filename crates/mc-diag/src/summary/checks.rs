@@ -63,7 +63,7 @@ fn count_from(draws: &Draws, statistic: &str, limit: f64) -> Option<usize> {
             .sum(),
         None => draws
             .find(statistic)?
-            .pooled()
+            .values()
             .iter()
             .filter(|&&value| value >= limit)
             .count(),

@@ -70,11 +70,11 @@ impl Row {
         }
     }
 
-    fn is_variable(&self) -> bool {
+    pub(crate) fn is_variable(&self) -> bool {
         self.name != LOG_DENSITY
     }
 
-    fn least_ess(&self) -> Result<f64, Undefined> {
+    pub(crate) fn least_ess(&self) -> Result<f64, Undefined> {
         Ok(self.ess_bulk?.min(self.ess_tail?))
     }
 }

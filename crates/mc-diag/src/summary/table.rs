@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Row, Summary};
 use crate::Undefined;
+use crate::digits::round_to_error;
 
 const HEADER: [&str; 10] = [
     "", "mean", "mcse", "sd", "5%", "50%", "95%", "ess_bulk", "ess_tail", "rhat",
@@ -86,25 +87,4 @@ fn cells(row: &Row, is_thinned: bool) -> [String; HEADER.len()] {
         whole(row.ess_tail),
         cell(row.rhat, &|rhat| format!("{rhat:.3}")),
     ]
-}
-
-/// Prints a value down to the second significant digit of its error, or to six if it has none.
-fn round_to_error(value: f64, error: f64) -> String {
-    let exponent = |value: f64| libm::log10(value.abs()).floor() as i32;
-    if value == 0.0 && error == 0.0 || !value.is_finite() || !error.is_finite() {
-        return value.to_string();
-    }
-    let last = if error > 0.0 {
-        exponent(error) - 1
-    } else {
-        exponent(value) - 5
-    };
-    if (-9..=4).contains(&last) && value.abs() < 1e15 {
-        format!("{value:.0$}", (-last).max(0) as usize)
-    } else {
-        format!(
-            "{value:.0$e}",
-            exponent(value).saturating_sub(last).clamp(0, 16) as usize
-        )
-    }
 }

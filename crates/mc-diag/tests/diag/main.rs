@@ -5,11 +5,15 @@
 mod correlation;
 mod draws;
 mod hard_cases;
+#[cfg(feature = "plot")]
+mod plots;
 mod properties;
 mod reference;
 mod running;
 mod stan_csv;
 mod summary;
+#[cfg(feature = "zarr")]
+mod zarr;
 
 use mc_diag::Draws;
 use mc_rng::prelude::*;

@@ -151,7 +151,7 @@ fn the_table_keeps_the_digits_that_the_error_supports() {
 }
 
 #[test]
-fn the_bits_depend_on_neither_threads_nor_instructions() {
+fn the_pinned_bits_depend_on_neither_threads_nor_instructions() {
     let draws = draws_of(&[
         ("x", healthy()),
         ("slow", ar1(4, 0.995, 4, 1000)),
