@@ -75,9 +75,9 @@ impl<T: Time> MarkovChain<T> {
         }
         let matrix = Matrix::dense(size, values);
         if T::CONTINUOUS {
-            check::not_probabilities(&matrix)?;
+            check::not_probabilities(&matrix, &|_| 0.0)?;
         }
-        Self::checked(matrix, &|_| 0.0)
+        Self::checked(matrix)
     }
 
     /// A sparse chain from (from, to, probability or rate), in any order. Repeats add up.
@@ -95,7 +95,7 @@ impl<T: Time> MarkovChain<T> {
         states: usize,
         triplets: impl IntoIterator<Item = (usize, usize, f64)>,
     ) -> Result<Self> {
-        Self::checked(collect(states, triplets, check::entry)?, &|_| 0.0)
+        Self::checked(collect(states, triplets, check::entry)?)
     }
 
     /// A sparse chain on the states that `start` can reach, given each state's successors and
@@ -122,7 +122,7 @@ impl<T: Time> MarkovChain<T> {
         start: S,
         mut successors: impl FnMut(&S) -> I,
     ) -> Result<(Self, Vec<S>)> {
-        let mut states = IndexSet::from([start]);
+        let mut states: IndexSet<S, foldhash::fast::RandomState> = [start].into_iter().collect();
         let (mut rows, mut entries) = (SparseRows::new(), Vec::new());
         while let Some(state) = states.get_index(rows.rows()) {
             for (next, value) in successors(state) {
@@ -136,17 +136,14 @@ impl<T: Time> MarkovChain<T> {
             }
             rows.push(&mut entries);
         }
-        Ok((
-            Self::checked(rows.finish(), &|_| 0.0)?,
-            states.into_iter().collect(),
-        ))
+        Ok((Self::checked(rows.finish())?, states.into_iter().collect()))
     }
 
-    pub(crate) fn checked(matrix: Matrix, slack: &dyn Fn(usize) -> f64) -> Result<Self> {
+    pub(crate) fn checked(matrix: Matrix) -> Result<Self> {
         if T::CONTINUOUS {
-            return check::rates(&matrix, slack).map(Self::unchecked);
+            return check::rates(&matrix, &|_| 0.0).map(Self::unchecked);
         }
-        check::probabilities(&matrix, slack)?;
+        check::probabilities(&matrix, &|_| 0.0)?;
         Ok(Self::unchecked(matrix))
     }
 }

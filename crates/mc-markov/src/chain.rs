@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
+use mc_classic::distr::weighted::AliasColumn;
 use ndarray::Array2;
 
 use crate::limits::Resources;
@@ -62,6 +63,8 @@ struct Core {
     /// In continuous time the diagonal is zero.
     matrix: Matrix,
     classes: OnceLock<Classes>,
+    alias_tables: OnceLock<Vec<AliasColumn>>,
+    leaving_rates: OnceLock<Vec<f64>>,
 }
 
 impl<T: Time> MarkovChain<T> {
@@ -69,6 +72,8 @@ impl<T: Time> MarkovChain<T> {
         let core = Core {
             matrix,
             classes: OnceLock::new(),
+            alias_tables: OnceLock::new(),
+            leaving_rates: OnceLock::new(),
         };
         Self {
             core: Arc::new(core),
@@ -89,6 +94,21 @@ impl<T: Time> MarkovChain<T> {
 
     pub(crate) fn matrix(&self) -> &Matrix {
         &self.core.matrix
+    }
+
+    pub(crate) fn alias_tables(&self) -> &[AliasColumn] {
+        self.core
+            .alias_tables
+            .get_or_init(|| crate::simulate::alias_tables(self.matrix()))
+    }
+
+    /// Each state's total weight of moving elsewhere.
+    pub(crate) fn leaving_rates(&self) -> &[f64] {
+        self.core.leaving_rates.get_or_init(|| {
+            (0..self.states())
+                .map(|state| self.matrix().leaving(state))
+                .collect()
+        })
     }
 
     /// The number of states.

@@ -21,10 +21,7 @@ pub(crate) fn entry(from: usize, to: usize, value: f64) -> Result<()> {
 /// of non-zero entries may sum.
 pub(crate) fn probabilities(matrix: &Matrix, slack: &dyn Fn(usize) -> f64) -> Result<()> {
     let rows = || 0..matrix.size();
-    let off = |matrix: &Matrix, row: usize| {
-        let gap = (sum(matrix.values(row)) - 1.0).abs();
-        gap > SUM_TOLERANCE && gap > slack(matrix.row(row).count())
-    };
+    let off = |matrix: &Matrix, row: usize| misses_one(matrix, row, slack);
     let Some(row) = rows().find(|&row| off(matrix, row) || matrix.get(row, row) < 0.0) else {
         return Ok(());
     };
@@ -91,13 +88,18 @@ pub(crate) fn rates(matrix: &Matrix, slack: &dyn Fn(usize) -> f64) -> Result<Mat
 }
 
 /// Refuses a transition matrix given whole as a generator.
-pub(crate) fn not_probabilities(matrix: &Matrix) -> Result<()> {
+pub(crate) fn not_probabilities(matrix: &Matrix, slack: &dyn Fn(usize) -> f64) -> Result<()> {
     let mut rows = 0..matrix.size();
     let stays = rows.clone().any(|row| matrix.get(row, row) > 0.0);
-    if stays && rows.all(|row| (sum(matrix.values(row)) - 1.0).abs() <= SUM_TOLERANCE) {
+    if stays && !rows.any(|row| misses_one(matrix, row, slack)) {
         return Err(Error::NotRates);
     }
     Ok(())
+}
+
+fn misses_one(matrix: &Matrix, row: usize, slack: &dyn Fn(usize) -> f64) -> bool {
+    let gap = (sum(matrix.values(row)) - 1.0).abs();
+    gap > SUM_TOLERANCE && gap > slack(matrix.row(row).count())
 }
 
 pub(crate) fn length(what: &'static str, entries: usize, states: usize) -> Result<()> {

@@ -15,7 +15,7 @@ pub(crate) const HALVINGS: i32 = 56;
 impl<T: Time> MarkovChain<T> {
     /// The largest rate of leaving a state, or 1 if nothing moves.
     pub(crate) fn fastest_rate(&self) -> f64 {
-        let rate = largest((0..self.states()).map(|state| self.matrix().leaving(state)));
+        let rate = largest(self.leaving_rates().iter().copied());
         if rate > 0.0 { rate } else { 1.0 }
     }
 
@@ -77,9 +77,7 @@ impl RateChain {
     /// The discrete chain of the states visited, without the times. A state that is never left
     /// stays put.
     pub fn jump_chain(&self) -> Chain {
-        let totals: Vec<f64> = (0..self.states())
-            .map(|state| self.matrix().leaving(state))
-            .collect();
+        let totals = self.leaving_rates();
         self.derived(self.matrix().map(
             |from, _, rate| rate / totals[from],
             |state| f64::from(totals[state] == 0.0),

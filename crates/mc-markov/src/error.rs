@@ -139,12 +139,15 @@ impl From<std::io::Error> for Error {
     }
 }
 
-/// Prints twelve digits, so that a sum of 0.97 is not shown as 0.9700000000000001.
+/// Prints twelve digits by default, so that a sum of 0.97 is not shown as 0.9700000000000001.
 pub(crate) struct Short(pub f64);
 
 impl std::fmt::Display for Short {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let rounded: f64 = format!("{:.11e}", self.0).parse().unwrap_or(self.0);
+        let digits = formatter.precision().unwrap_or(12);
+        let rounded: f64 = format!("{:.*e}", digits - 1, self.0)
+            .parse()
+            .unwrap_or(self.0);
         if rounded == 0.0 || (1e-5..1e7).contains(&rounded.abs()) {
             write!(formatter, "{rounded}")
         } else {

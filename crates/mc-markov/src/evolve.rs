@@ -51,7 +51,11 @@ impl<T: Time> MarkovChain<T> {
         const DENSE_SPEED: f64 = 16.0;
         let size = self.states() as f64;
         let stepping = steps * (self.matrix().stored() as f64 + size);
-        let speed = if self.is_sparse() { 0.5 } else { DENSE_SPEED };
+        let speed = if self.is_sparse() && !self.resources.allows(60.0 * size * size) {
+            0.0
+        } else {
+            DENSE_SPEED
+        };
         let squaring = squarings * (size * size * size / speed + 200.0);
         check_work("stepping the law", stepping.min(squaring))?;
         Ok(squaring < stepping)

@@ -34,6 +34,10 @@ impl Default for Resources {
 }
 
 impl Resources {
+    pub fn allows(&self, bytes: f64) -> bool {
+        bytes <= self.memory_limit as f64
+    }
+
     pub fn check_bytes(&self, what: &'static str, bytes: f64) -> Result<()> {
         at_most(what, bytes, self.memory_limit as f64, "bytes of memory")
     }

@@ -1,5 +1,7 @@
 //! A square matrix in dense or compressed rows, behind one interface.
 
+use std::borrow::Cow;
+
 use faer::{MatMut, MatRef};
 
 use crate::Result;
@@ -188,17 +190,19 @@ impl Matrix {
         Self::sparse_from_fn(self.size, |row, entries| entries.extend(self.row(row)))
     }
 
-    /// Every entry, row after row.
-    pub fn to_values(&self) -> Vec<f64> {
+    pub fn to_dense(&self) -> Self {
         let mut values = vec![0.0; self.size * self.size];
-        for (from, to, value) in self.entries() {
-            values[from * self.size + to] = value;
-        }
-        values
+        self.entries()
+            .for_each(|(from, to, value)| values[from * self.size + to] = value);
+        Self::dense(self.size, values)
     }
 
-    pub fn to_dense(&self) -> Self {
-        Self::dense(self.size, self.to_values())
+    fn stored_as(&self, sparse: bool) -> Cow<'_, Self> {
+        match (self.is_sparse(), sparse) {
+            (false, true) => Cow::Owned(self.to_sparse()),
+            (true, false) => Cow::Owned(self.to_dense()),
+            _ => Cow::Borrowed(self),
+        }
     }
 
     #[inline]
@@ -209,6 +213,10 @@ impl Matrix {
     #[inline]
     pub fn is_sparse(&self) -> bool {
         self.pattern.is_some()
+    }
+
+    pub fn pattern(&self) -> Option<&Pattern> {
+        self.pattern.as_ref()
     }
 
     /// How many entries are stored, which is the cost of one product with a vector.
@@ -345,24 +353,24 @@ impl Matrix {
     /// The product of two stochastic matrices, sparse if both are. Its rows are scaled to sum
     /// to 1, as otherwise their rounding error would double with each squaring.
     pub fn then(&self, other: &Self, resources: &Resources) -> Result<Self> {
-        let size = self.size;
-        let mut product = if self.is_sparse() && other.is_sparse() {
-            self.sparse_product(other, resources)?
-        } else {
+        let (size, sparse) = (self.size, self.is_sparse() && other.is_sparse());
+        let fullness = |matrix: &Self| matrix.stored() as f64 / (size * size) as f64;
+        // Factors this full take about as much memory dense, and multiply far faster.
+        let full = fullness(self) * fullness(other) > 0.02
+            && resources.allows(24.0 * (size * size) as f64);
+        let product = if full || !self.is_sparse() && !other.is_sparse() {
             let mut values = vec![0.0; size * size];
-            if self.is_sparse() || other.is_sparse() {
-                let mut law = vec![0.0; size];
-                for (row, next) in values.chunks_mut(size).enumerate() {
-                    law.fill(0.0);
-                    self.row(row)
-                        .for_each(|(column, value)| law[column] = value);
-                    other.step(&law, next);
-                }
-            } else {
-                let out = MatMut::from_row_major_slice_mut(&mut values, size, size);
-                add_dense_product(out, self.view(), other.view(), &resources.settings);
-            }
+            let out = MatMut::from_row_major_slice_mut(&mut values, size, size);
+            let (left, right) = (self.stored_as(false), other.stored_as(false));
+            add_dense_product(out, left.view(), right.view(), &resources.settings);
             Self::dense(size, values)
+        } else {
+            self.sparse_product(other, resources)?
+        };
+        let mut product = if product.is_sparse() == sparse {
+            product
+        } else {
+            product.stored_as(sparse).into_owned()
         };
         product.normalise_rows();
         Ok(product)

@@ -11,7 +11,7 @@ use ndarray::Array2;
 
 use crate::number::{Wide, largest};
 use crate::solve::front::{
-    Eliminated, MOST_MOVES, RowScale, SCALE, SOLUTION_SCALE, Weight, eliminate,
+    Eliminated, Kept, MOST_MOVES, RowScale, SCALE, SOLUTION_SCALE, Shape, Weight, eliminate,
 };
 use crate::{MarkovChain, Result, Time};
 
@@ -92,12 +92,14 @@ fn passage<W: Weight>(
         }
         eliminate(&mut front, size, count, settings)?;
         let mut stays: Vec<W> = order().map(|state| stays[state]).collect();
-        Eliminated {
-            values: &front,
-            size,
-            pivots: count,
-            tail_width: size + 1,
-        }
+        Eliminated::new(
+            &front,
+            Shape {
+                pivots: count,
+                size,
+            },
+            Kept::All,
+        )
         .forward_right(&mut stays);
         let front = MatRef::from_row_major_slice(&front, size, size + 1).subcols(0, size);
         let (among_gone, to_kept, _, among_kept) = front.split_at(count, count);

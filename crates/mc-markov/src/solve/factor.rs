@@ -2,19 +2,17 @@
 
 use std::ops::Range;
 
-use super::front::{Eliminated, MOST_MOVES, RowScale, SCALE, SOLUTION_SCALE, Weight, eliminate};
+use super::front::{
+    Eliminated, Kept, MOST_MOVES, RowScale, SCALE, SOLUTION_SCALE, Shape, Weight, eliminate,
+};
 use super::plan::Plan;
 use super::{Block, Reach};
 use crate::number::{Number, Wide, largest};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Side {
-    /// Solve xA = b.
-    Left,
-    /// Solve Ax = b.
-    Right,
-}
+/// The size of a right-hand side's largest entry.
+const GIVEN_SCALE: f64 = SCALE * SOLUTION_SCALE;
 
+/// The factors of a block, for solving Ax = b.
 pub(crate) struct Factorisation {
     plan: Plan,
     scales: Vec<RowScale>,
@@ -28,26 +26,19 @@ enum Factors {
 
 impl Factorisation {
     /// Eliminates every state of the block, or gives `None` if that would pass the memory limit.
-    pub(super) fn new(block: &Block<'_>, plan: Plan, exits: &[f64], reach: Reach) -> Option<Self> {
-        let totals = exits
-            .iter()
-            .enumerate()
-            .map(|(state, exit)| block.weights.leaving(state).max(*exit));
-        let scales: Vec<_> = totals.map(RowScale::new).collect();
-        let input = Input {
-            block,
-            plan: &plan,
-            exits,
-            scales: &scales,
+    pub(super) fn new(block: &Block<'_>, plan: Plan, reach: Reach) -> Option<Self> {
+        let input = Input::new(block, &plan, &block.exits);
+        let doubles = || {
+            let values = input.factor(None)?;
+            let mut moves = vec![GIVEN_SCALE; block.size()];
+            substitute(&plan, &values, &mut moves);
+            input.underflow_is_harmless(&moves).then_some(values)
         };
-        let doubles = (reach == Reach::Double && !plan.is_cheap()).then(|| input.factor::<f64>());
-        let factors = match doubles
-            .flatten()
-            .filter(|values| input.underflow_is_harmless(values))
-        {
+        let factors = match input.suits_doubles(reach).then(doubles).flatten() {
             Some(values) => Factors::Double(values),
-            None => Factors::Wide(input.factor()?),
+            None => Factors::Wide(input.factor(None)?),
         };
+        let scales = input.scales;
         Some(Self {
             plan,
             scales,
@@ -55,86 +46,120 @@ impl Factorisation {
         })
     }
 
-    pub fn solve(&self, side: Side, given: &[Wide]) -> Vec<Wide> {
+    pub fn solve(&self, given: &[Wide]) -> Vec<Wide> {
         match &self.factors {
-            Factors::Double(values) => self.solve_in(values, side, given),
-            Factors::Wide(values) => self.solve_in(values, side, given),
+            Factors::Double(values) => self.solve_in(values, given),
+            Factors::Wide(values) => self.solve_in(values, given),
         }
     }
 
-    fn solve_in<T: Number>(&self, values: &[T], side: Side, given: &[Wide]) -> Vec<Wide> {
-        // The factors are those of A with its rows scaled, which changes b or x by those scales.
-        let scaled = |on: Side, state: usize, value: Wide| match on == side {
-            true => value * self.scales[state].unit.into(),
-            false => value,
-        };
-        let given = |state: usize| scaled(Side::Right, state, given[state]);
+    fn solve_in<T: Number>(&self, values: &[T], given: &[Wide]) -> Vec<Wide> {
+        // The factors are those of A with its rows scaled, so b is scaled alike.
+        let given = |state: usize| given[state] * self.scales[state].unit.into();
         let size = (0..self.scales.len())
             .map(|state| given(state).abs())
             .fold(Wide::VANISHING, Wide::max);
-        let (up, down) = (
-            Wide::from(SCALE * SOLUTION_SCALE) / size,
-            size / SOLUTION_SCALE.into(),
-        );
+        let (up, down) = (Wide::from(GIVEN_SCALE) / size, size / SOLUTION_SCALE.into());
         let order = self.plan.order.iter();
         let mut x: Vec<T> = order
             .map(|&state| T::from_wide(given(state as usize) * up))
             .collect();
-        substitute(&self.plan, values, side, &mut x);
-        let positions = self.plan.positions.iter().enumerate();
-        positions
-            .map(|(state, &at)| scaled(Side::Left, state, x[at as usize].into() * down))
+        substitute(&self.plan, values, &mut x);
+        self.plan
+            .positions
+            .iter()
+            .map(|&at| x[at as usize].into() * down)
             .collect()
     }
 }
 
-/// Solves in place, with `x` in the plan's order.
-fn substitute<T: Number>(plan: &Plan, values: &[T], side: Side, x: &mut [T]) {
-    let stored = |pivots: &Range<usize>, border: &[u32]| {
-        pivots.len() * (pivots.len() + 1 + 2 * border.len())
+/// A multiple of the block's stationary law, or `None` if elimination would pass the memory limit.
+///
+/// With a leak at `root` and a source there that makes it good, the law solves xA = source.
+pub(super) fn stationary(
+    block: &Block<'_>,
+    plan: &Plan,
+    root: usize,
+    reach: Reach,
+) -> Option<Vec<Wide>> {
+    let exits = block.leak(root);
+    let input = Input::new(block, plan, &exits);
+    let doubles = || {
+        let mut both = [input.source(root), vec![GIVEN_SCALE; block.size()]];
+        input.solve_left(&mut both)?;
+        input
+            .underflow_is_harmless(&both[1])
+            .then(|| input.unscaled(&both[0]))
     };
-    let mut local = Vec::new();
-    let mut visit = |offset: usize, pivots: Range<usize>, border: &[u32], forward: bool| {
-        local.clear();
-        local.extend_from_slice(&x[pivots.clone()]);
-        local.extend(border.iter().map(|&at| x[at as usize]));
-        let (size, count) = (local.len(), pivots.len());
-        let front = Eliminated {
-            values: &values[offset..],
-            size,
-            pivots: count,
-            tail_width: count,
-        };
-        match (side, forward) {
-            (Side::Right, true) => front.forward_right(&mut local),
-            (Side::Right, false) => front.backward_right(&mut local),
-            (Side::Left, true) => front.forward_left(&mut local),
-            (Side::Left, false) => front.backward_left(&mut local),
-        }
-        x[pivots].copy_from_slice(&local[..count]);
-        if forward {
-            border
-                .iter()
-                .zip(&local[count..])
-                .for_each(|(&at, &value)| x[at as usize] = value);
-        }
-    };
-    let mut offset = 0;
-    for (pivots, border) in (0..plan.fronts()).map(|front| plan.front(front)) {
-        visit(offset, pivots.clone(), border, true);
-        offset += stored(&pivots, border);
+    input
+        .suits_doubles(reach)
+        .then(doubles)
+        .flatten()
+        .or_else(|| {
+            let mut law = [input.source::<Wide>(root)];
+            input.solve_left(&mut law)?;
+            Some(input.unscaled(&law[0]))
+        })
+}
+
+/// Solves Ax = b in place, with `x` in the plan's order.
+fn substitute<T: Number>(plan: &Plan, values: &[T], x: &mut [T]) {
+    let (mut offset, mut local) = (0, Vec::new());
+    for number in 0..plan.fronts() {
+        let front = Eliminated::new(&values[offset..], plan.shape(number), Kept::Both);
+        within_front(plan.front(number), x, &mut local, |x| {
+            front.forward_right(x)
+        });
+        offset += plan.shape(number).kept(Kept::Both);
     }
-    for (pivots, border) in (0..plan.fronts()).rev().map(|front| plan.front(front)) {
-        offset -= stored(&pivots, border);
-        visit(offset, pivots, border, false);
+    backwards(plan, values, Kept::Both, |number, front| {
+        within_front(plan.front(number), x, &mut local, |x| {
+            front.backward_right(x)
+        });
+    });
+}
+
+/// Visits the stored fronts, last first.
+fn backwards<T: Number>(
+    plan: &Plan,
+    values: &[T],
+    kept: Kept,
+    mut visit: impl FnMut(usize, Eliminated<'_, T>),
+) {
+    let mut offset = values.len();
+    for number in (0..plan.fronts()).rev() {
+        offset -= plan.shape(number).kept(kept);
+        visit(
+            number,
+            Eliminated::new(&values[offset..], plan.shape(number), kept),
+        );
     }
+}
+
+/// Lets `work` change a front's part of `x` as one slice.
+fn within_front<T: Number>(
+    (pivots, border): (Range<usize>, &[u32]),
+    x: &mut [T],
+    local: &mut Vec<T>,
+    work: impl FnOnce(&mut [T]),
+) {
+    local.clear();
+    local.extend_from_slice(&x[pivots.clone()]);
+    local.extend(border.iter().map(|&at| x[at as usize]));
+    work(local);
+    let (own, others) = local.split_at(pivots.len());
+    x[pivots].copy_from_slice(own);
+    border
+        .iter()
+        .zip(others)
+        .for_each(|(&at, &value)| x[at as usize] = value);
 }
 
 struct Input<'a> {
     block: &'a Block<'a>,
     plan: &'a Plan,
     exits: &'a [f64],
-    scales: &'a [RowScale],
+    scales: Vec<RowScale>,
 }
 
 /// The weights among a front's border that its elimination left, waiting for a later front.
@@ -143,22 +168,76 @@ struct Remainder<T> {
     values: Vec<T>,
 }
 
-impl Input<'_> {
+impl<'a> Input<'a> {
+    fn new(block: &'a Block<'a>, plan: &'a Plan, exits: &'a [f64]) -> Self {
+        let scale =
+            |(state, exit): (usize, &f64)| RowScale::new(block.weights.leaving(state).max(*exit));
+        Self {
+            block,
+            plan,
+            exits,
+            scales: exits.iter().enumerate().map(scale).collect(),
+        }
+    }
+
+    fn suits_doubles(&self, reach: Reach) -> bool {
+        reach == Reach::Double && !self.plan.is_cheap()
+    }
+
+    fn source<T: Number>(&self, state: usize) -> Vec<T> {
+        let mut source = vec![T::ZERO; self.scales.len()];
+        source[self.plan.positions[state] as usize] = GIVEN_SCALE.into();
+        source
+    }
+
+    /// A solution of xA = b by state, without the scaling of A's rows.
+    fn unscaled<T: Number>(&self, x: &[T]) -> Vec<Wide> {
+        let places = self.plan.positions.iter().zip(&self.scales);
+        places
+            .map(|(&at, scale)| x[at as usize].into() * scale.unit.into())
+            .collect()
+    }
+
+    /// Solves xA = b in place for each b, in the plan's order.
+    fn solve_left<T: Weight>(&self, sources: &mut [Vec<T>]) -> Option<()> {
+        let (values, mut local) = (self.factor(Some(sources))?, Vec::new());
+        backwards(self.plan, &values, Kept::Lower, |number, front| {
+            for x in &mut *sources {
+                within_front(self.plan.front(number), x, &mut local, |x| {
+                    front.backward_left(x)
+                });
+            }
+        });
+        Some(())
+    }
+
     /// The factors, front after front. `None` if they do not fit, or a pivot is too small for `T`.
-    fn factor<T: Weight>(&self) -> Option<Vec<T>> {
+    ///
+    /// Given `sources`, it hands them on as it goes, and need then keep only half of the factors.
+    fn factor<T: Weight>(&self, mut sources: Option<&mut [Vec<T>]>) -> Option<Vec<T>> {
         let (plan, resources) = (self.plan, self.block.resources);
-        let (capacity, peak) = plan.entries();
+        let kept = if sources.is_some() {
+            Kept::Lower
+        } else {
+            Kept::Both
+        };
+        let (capacity, peak) = plan.entries(kept);
         let bytes = peak as f64 * size_of::<T>() as f64;
-        if plan.fronts() > 1 || self.block.weights.is_sparse() {
-            resources.check_bytes("elimination", bytes).ok()?;
+        // A dense block has no fill: its one front is the size of what the caller already holds.
+        if self.block.weights.is_sparse() && !resources.allows(bytes) {
+            return None;
         }
         // Each front is built at the end of the factors, where most of it can then stay.
         let mut values = Vec::with_capacity(capacity);
         let mut waiting: Vec<Vec<Remainder<T>>> = (0..plan.fronts()).map(|_| Vec::new()).collect();
-        let (mut slots, mut columns) = (vec![0; plan.order.len()], Vec::new());
+        let (mut slots, mut columns, mut local) =
+            (vec![0; plan.order.len()], Vec::new(), Vec::new());
         for number in 0..plan.fronts() {
             let (pivots, border) = plan.front(number);
-            let (count, size) = (pivots.len(), pivots.len() + border.len());
+            let shape @ Shape {
+                pivots: count,
+                size,
+            } = plan.shape(number);
             let (offset, width) = (values.len(), size + 1);
             values.resize(offset + size * width, T::ZERO);
             let front = &mut values[offset..];
@@ -187,19 +266,23 @@ impl Input<'_> {
                 }
             }
             eliminate(front, size, count, &resources.settings)?;
+            for x in sources.iter_mut().flat_map(|sources| sources.iter_mut()) {
+                let front = Eliminated::new(front, shape, Kept::All);
+                within_front(plan.front(number), x, &mut local, |x| front.forward_left(x));
+            }
             if let Some(parent) = plan.parent(number) {
-                let mut rest = Vec::with_capacity(border.len() * (border.len() + 1));
-                let tail = &mut front[count * width..];
-                for row in 0..border.len() {
-                    rest.extend_from_slice(&tail[row * width..][count..width]);
-                    tail.copy_within(row * width..row * width + count, row * count);
-                }
+                let mut rest = Vec::with_capacity(shape.remainder());
+                front
+                    .chunks_exact(width)
+                    .skip(count)
+                    .for_each(|row| rest.extend_from_slice(&row[count..]));
                 waiting[parent].push(Remainder {
                     front: number,
                     values: rest,
                 });
             }
-            values.truncate(offset + count * (width + border.len()));
+            shape.compact(front, kept);
+            values.truncate(offset + shape.kept(kept));
         }
         Some(values)
     }
@@ -234,11 +317,9 @@ impl Input<'_> {
         }
     }
 
-    /// Finds the mean number of moves until the exit from every state, which bounds how far
-    /// underflow can have moved a solution. Unequal holding times magnify that further.
-    fn underflow_is_harmless(&self, values: &[f64]) -> bool {
-        let mut moves = vec![SCALE * SOLUTION_SCALE; self.scales.len()];
-        substitute(self.plan, values, Side::Right, &mut moves);
+    /// Judges the solution for a right-hand side of ones. It counts moves until the exit, which
+    /// bound how far underflow can have moved any solution. Unequal holding times magnify that.
+    fn underflow_is_harmless(&self, moves: &[f64]) -> bool {
         let units = || self.scales.iter().map(|scale| scale.unit);
         let spread = largest(units()) * largest(units().map(f64::recip));
         moves

@@ -159,17 +159,39 @@ impl<T: Weight> Front<'_, T> {
     /// Applies pivots to later rows, in the columns before `end`.
     fn update(&mut self, rows: Range<usize>, pivots: Range<usize>, end: usize) {
         const SMALL: usize = 512;
-        if rows.len() * pivots.len() * (end - pivots.start) <= SMALL {
+        if end == pivots.end && pivots.len() <= PANEL {
+            self.update_panel(rows, pivots);
+        } else if rows.len() * pivots.len() * (end - pivots.start) <= SMALL {
             self.update_directly(rows, pivots, end);
         } else if end > pivots.end {
             self.update(rows.clone(), pivots.clone(), pivots.end);
             self.multiply(rows, pivots, end);
-        } else if pivots.len() > PANEL {
+        } else {
             let middle = middle(&pivots);
             self.update(rows.clone(), pivots.start..middle, end);
             self.update(rows, middle..end, end);
-        } else {
-            self.update_directly(rows, pivots, end);
+        }
+    }
+
+    /// Applies a few pivots within their own columns, in loops of a fixed length.
+    fn update_panel(&mut self, rows: Range<usize>, pivots: Range<usize>) {
+        let width = self.width;
+        let mut onward = [[T::ZERO; PANEL]; PANEL];
+        for (place, pivot) in pivots.clone().enumerate() {
+            onward[place][place + 1..pivots.len()]
+                .copy_from_slice(&self.values[pivot * width..][pivot + 1..pivots.end]);
+        }
+        for row in self.values[rows.start * width..rows.end * width].chunks_exact_mut(width) {
+            let row = &mut row[pivots.clone()];
+            let mut weights: [T; PANEL] =
+                std::array::from_fn(|place| row.get(place).copied().unwrap_or(T::ZERO));
+            for (place, onward) in onward.iter().enumerate() {
+                let weight = weights[place] * T::from(1.0 / SCALE);
+                (place + 1..PANEL).for_each(|later| weights[later] += weight * onward[later]);
+                if let Some(entry) = row.get_mut(place) {
+                    *entry = weight;
+                }
+            }
         }
     }
 
@@ -203,37 +225,98 @@ fn middle(range: &Range<usize>) -> usize {
     range.start + (range.len() / 2).next_multiple_of(PANEL)
 }
 
-/// The factors that eliminating a front left: its pivots' rows whole, then the other rows, each
-/// `tail_width` long and starting with its entries in the pivots' columns.
-pub(crate) struct Eliminated<'a, T> {
-    pub values: &'a [T],
-    pub size: usize,
-    pub pivots: usize,
-    pub tail_width: usize,
+/// How much of an eliminated front is stored.
+#[derive(Clone, Copy)]
+pub(crate) enum Kept {
+    All,
+    /// The pivots' rows and columns.
+    Both,
+    /// The pivots' columns.
+    Lower,
 }
 
-impl<T: Number> Eliminated<'_, T> {
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub pivots: usize,
+    /// The states in the front, pivots included.
+    pub size: usize,
+}
+
+impl Shape {
+    /// The stored length of a pivot's row, and of any other.
+    #[inline]
+    fn widths(self, kept: Kept) -> (usize, usize) {
+        match kept {
+            Kept::All => (self.size + 1, self.size + 1),
+            Kept::Both => (self.size + 1, self.pivots),
+            Kept::Lower => (self.pivots, self.pivots),
+        }
+    }
+
+    #[inline]
+    fn start(self, row: usize, kept: Kept) -> usize {
+        let ((head, tail), first) = (self.widths(kept), row.min(self.pivots));
+        first * head + (row - first) * tail
+    }
+
+    /// The entries stored.
+    #[inline]
+    pub fn kept(self, kept: Kept) -> usize {
+        self.start(self.size, kept)
+    }
+
+    /// The entries outside the pivots' rows and columns.
+    pub fn remainder(self) -> usize {
+        self.kept(Kept::All) - self.kept(Kept::Both)
+    }
+
+    /// Moves what is kept to the start of the front.
+    pub fn compact<T: Copy>(self, front: &mut [T], kept: Kept) {
+        for row in 0..self.size {
+            let (from, to) = (self.start(row, Kept::All), self.start(row, kept));
+            if from > to {
+                front.copy_within(from..from + self.pivots, to);
+            }
+        }
+    }
+}
+
+/// The factors that eliminating a front left.
+pub(crate) struct Eliminated<'a, T> {
+    values: &'a [T],
+    shape: Shape,
+    kept: Kept,
+}
+
+impl<'a, T: Number> Eliminated<'a, T> {
+    pub fn new(values: &'a [T], shape: Shape, kept: Kept) -> Self {
+        Self {
+            values,
+            shape,
+            kept,
+        }
+    }
+
     #[inline]
     fn row(&self, row: usize) -> &[T] {
-        let whole = row.min(self.pivots);
-        &self.values[whole * (self.size + 1) + (row - whole) * self.tail_width..]
+        &self.values[self.shape.start(row, self.kept)..]
     }
 
     #[inline]
     fn lower(&self, row: usize) -> &[T] {
-        &self.row(row)[..row.min(self.pivots)]
+        &self.row(row)[..row.min(self.shape.pivots)]
     }
 
     #[inline]
     fn upper(&self, row: usize) -> &[T] {
-        &self.row(row)[row + 1..self.size]
+        &self.row(row)[row + 1..self.shape.size]
     }
 
     /// The first half of solving Ax = b: hands each pivot's reward to the states that lead to it.
     pub fn forward_right(&self, x: &mut [T]) {
-        for row in 0..self.size {
+        for row in 0..self.shape.size {
             let total = x[row] + dot(self.lower(row), x);
-            x[row] = if row < self.pivots {
+            x[row] = if row < self.shape.pivots {
                 total / self.row(row)[row]
             } else {
                 total
@@ -242,22 +325,22 @@ impl<T: Number> Eliminated<'_, T> {
     }
 
     pub fn backward_right(&self, x: &mut [T]) {
-        for row in (0..self.pivots).rev() {
+        for row in (0..self.shape.pivots).rev() {
             x[row] = x[row] + dot(self.upper(row), &x[row + 1..]) * T::from(1.0 / SCALE);
         }
     }
 
     /// The first half of solving xA = b: hands each pivot's source to the states it leads to.
     pub fn forward_left(&self, x: &mut [T]) {
-        for row in 0..self.pivots {
+        for row in 0..self.shape.pivots {
             let source = x[row] * T::from(1.0 / SCALE);
             add_scaled(&mut x[row + 1..], source, self.upper(row));
         }
     }
 
     pub fn backward_left(&self, x: &mut [T]) {
-        for row in (0..self.size).rev() {
-            if row < self.pivots {
+        for row in (0..self.shape.size).rev() {
+            if row < self.shape.pivots {
                 x[row] = x[row] / self.row(row)[row];
             }
             let mass = x[row];

@@ -7,7 +7,7 @@
 mod factor;
 pub(crate) mod front;
 mod iterate;
-pub(crate) mod operator;
+mod operator;
 mod plan;
 
 use std::borrow::Cow;
@@ -16,11 +16,12 @@ use std::sync::OnceLock;
 
 use mc_rng::{RngExt, SeedableRng, SimdRng};
 
-use self::factor::{Factorisation, Side};
+use self::factor::Factorisation;
+
 use self::plan::Plan;
 use crate::limits::Resources;
 use crate::matrix::Matrix;
-use crate::number::{Number, Wide, narrow, normalise, widen};
+use crate::number::{Wide, narrow, normalise, widen};
 use crate::{Class, MarkovChain, Result, Time};
 
 /// An answer, and how it was found. It dereferences to its values, so it can be indexed and
@@ -161,18 +162,13 @@ impl Block<'_> {
                 method: Method::Elimination,
             });
         }
-        // With a leak at one state and a source that makes it good, xA = source has the
-        // stationary law as its solution, up to scale.
         let eliminated = Plan::new(self).and_then(|plan| {
             let root = if plan.is_cheap() {
                 plan.last()
             } else {
                 self.likely_state()
             };
-            let factors = Factorisation::new(self, plan, &self.leak(root), reach)?;
-            let mut source = vec![Wide::ZERO; self.size()];
-            source[root] = Wide::ONE;
-            Some(factors.solve(Side::Left, &source))
+            factor::stationary(self, &plan, root, reach)
         });
         let Some(mut values) = eliminated else {
             return iterate::stationary(self);
@@ -209,15 +205,14 @@ impl Block<'_> {
     }
 
     /// Prepares to solve Ax = b by elimination, if that fits. Every state must lead to an exit.
-    pub fn eliminate(&self, reach: Reach) -> Option<Solver<'_>> {
-        let factors = Factorisation::new(self, Plan::new(self)?, &self.exits, reach)?;
-        Some(Solver::Factored(factors))
+    pub fn eliminate(&self, reach: Reach) -> Option<Factorisation> {
+        Factorisation::new(self, Plan::new(self)?, reach)
     }
 
     /// Prepares to solve Ax = b by whichever method fits.
     pub fn solver(&self) -> Result<Solver<'_>> {
         match self.eliminate(Reach::Double) {
-            Some(solver) => Ok(solver),
+            Some(factors) => Ok(Solver::Factored(factors)),
             None => iterate::System::with_exits(self).map(Solver::Iterative),
         }
     }
@@ -233,7 +228,7 @@ impl Solver<'_> {
     pub fn solve(&self, rewards: &[Wide]) -> Result<Solution<Vec<Wide>>> {
         Ok(match self {
             Self::Factored(factors) => Solution {
-                values: factors.solve(Side::Right, rewards),
+                values: factors.solve(rewards),
                 method: Method::Elimination,
             },
             Self::Iterative(system) => {

@@ -13,6 +13,7 @@ use faer::sparse::linalg::{SupernodalThreshold, SymbolicSupernodalParams, amd};
 use mc_rng::{RngExt, SeedableRng, SimdRng};
 
 use super::Block;
+use super::front::{Kept, Shape};
 use crate::matrix::Pattern;
 
 /// Sparse blocks up to this size are one front: ordering them would cost more than it saves.
@@ -30,6 +31,8 @@ pub(super) struct Plan {
     /// Where each front's pivots start, and the end of the last.
     starts: Vec<u32>,
     borders: Pattern,
+    /// The front in which each position is a pivot.
+    homes: Vec<u32>,
 }
 
 impl Plan {
@@ -45,9 +48,10 @@ impl Plan {
                 order,
                 starts: vec![0, size as u32],
                 borders,
+                homes: Vec::new(),
             });
         }
-        let fits = |entries: f64| 8.0 * entries <= block.resources.memory_limit as f64;
+        let fits = |entries: f64| block.resources.allows(8.0 * entries);
         let links = links(block);
         let front = tangled_front(&links) as f64;
         if !fits(front * front) {
@@ -69,7 +73,7 @@ impl Plan {
             .ok()?
             .n_div
         };
-        if !fits(2.0 * fill) {
+        if !fits(fill) {
             return None;
         }
         let ordering = SymmetricOrdering::Custom(PermRef::new_checked(&order, &positions, size));
@@ -85,8 +89,9 @@ impl Plan {
         let SymbolicCholeskyRaw::Supernodal(fronts) = symbolic.raw() else {
             return None;
         };
-        let mut borders = Pattern::new();
+        let (mut borders, mut homes) = (Pattern::new(), Vec::with_capacity(size));
         for front in 0..fronts.n_supernodes() {
+            homes.resize(fronts.supernode_end()[front] as usize, front as u32);
             borders
                 .columns
                 .extend_from_slice(fronts.supernode(front).pattern());
@@ -98,6 +103,7 @@ impl Plan {
             positions,
             starts,
             borders,
+            homes,
         })
     }
 
@@ -114,10 +120,19 @@ impl Plan {
         )
     }
 
+    #[inline]
+    pub fn shape(&self, front: usize) -> Shape {
+        let (pivots, border) = self.front(front);
+        Shape {
+            pivots: pivots.len(),
+            size: pivots.len() + border.len(),
+        }
+    }
+
     /// The front that takes over what this one leaves.
     pub fn parent(&self, front: usize) -> Option<usize> {
         let first = *self.borders.row(front).first()?;
-        Some(self.starts.partition_point(|&start| start <= first) - 1)
+        Some(self.homes[first as usize] as usize)
     }
 
     pub fn last(&self) -> usize {
@@ -127,24 +142,22 @@ impl Plan {
     /// Whether bookkeeping outweighs arithmetic, so that wide numbers cost little more.
     pub fn is_cheap(&self) -> bool {
         let work = (0..self.fronts()).map(|front| {
-            let (pivots, border) = self.front(front);
-            let size = (pivots.len() + border.len()) as f64;
-            pivots.len() as f64 * size * size
+            let Shape { pivots, size } = self.shape(front);
+            pivots as f64 * size as f64 * size as f64
         });
         work.sum::<f64>() <= 100.0 * self.order.len() as f64
     }
 
     /// The most entries held at once: by the factors with the front at their end, and in all.
-    pub fn entries(&self) -> (usize, usize) {
+    pub fn entries(&self, kept: Kept) -> (usize, usize) {
         let mut owed = vec![0; self.fronts()];
-        let (mut kept, mut waiting, mut factors, mut all) = (0, 0, 0, 0);
+        let (mut stored, mut waiting, mut factors, mut all) = (0, 0, 0, 0);
         for front in 0..self.fronts() {
-            let (pivots, border) = self.front(front);
-            let size = pivots.len() + border.len();
-            let left = border.len() * (border.len() + 1);
-            factors = factors.max(kept + size * (size + 1));
+            let shape = self.shape(front);
+            let left = shape.remainder();
+            factors = factors.max(stored + shape.kept(Kept::All));
             all = all.max(factors + waiting + left);
-            kept += pivots.len() * (size + 1 + border.len());
+            stored += shape.kept(kept);
             waiting = waiting + left - owed[front];
             if let Some(parent) = self.parent(front) {
                 owed[parent] += left;

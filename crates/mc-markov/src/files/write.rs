@@ -1,0 +1,115 @@
+//! Writing a chain as a table, or its graph as DOT.
+
+use std::io::{self, BufWriter, Write};
+
+use super::Format;
+use super::cell::protected;
+use crate::error::Short;
+use crate::{MarkovChain, Result, Time};
+
+impl<T: Time> MarkovChain<T> {
+    /// Writes the chain so that reading it back gives the same entries, bit for bit.
+    ///
+    /// In CSV, a name that a spreadsheet would run as a formula gets an apostrophe before it,
+    /// which reading removes.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails, or a [`Format::Matrix`] would be too large to read back.
+    pub fn write(&self, writer: impl Write, format: Format) -> Result<()> {
+        if format == Format::Matrix {
+            self.resources
+                .check_table("a dense matrix", self.states(), self.states())?;
+        }
+        Ok(match format {
+            Format::Matrix => self.write_matrix(csv::Writer::from_writer(writer)),
+            Format::List => self.write_list(csv::Writer::from_writer(writer)),
+            Format::MatrixMarket => self.write_market(BufWriter::new(writer)),
+        }?)
+    }
+
+    /// Writes the graph of moves in Graphviz's DOT language. Recurrent states get a double outline.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails.
+    pub fn write_dot(&self, writer: impl Write) -> Result<()> {
+        let mut out = BufWriter::new(writer);
+        writeln!(out, "digraph chain {{")?;
+        for state in 0..self.states() {
+            let label = self
+                .name(state)
+                .replace('\\', r"\\")
+                .replace('"', r#"\""#)
+                .replace('&', "&amp;");
+            let label = label.replace(char::is_control, " ");
+            let outlines = 1 + u8::from(self.classes().of(state).closed);
+            writeln!(
+                out,
+                "    {state} [label=\"{label}\", peripheries={outlines}];"
+            )?;
+        }
+        for (from, to, value) in self.matrix().entries() {
+            writeln!(out, "    {from} -> {to} [label=\"{:.4}\"];", Short(value))?;
+        }
+        writeln!(out, "}}")?;
+        Ok(out.flush()?)
+    }
+
+    fn write_matrix(&self, mut out: csv::Writer<impl Write>) -> io::Result<()> {
+        let name = |state| self.names.is_some().then(|| protected(self.name(state)));
+        if self.names.is_some() {
+            out.write_record(
+                std::iter::once("state".to_owned()).chain((0..self.states()).filter_map(name)),
+            )?;
+        }
+        for from in 0..self.states() {
+            let entries = (0..self.states()).map(|to| format!("{:?}", self.get(from, to)));
+            out.write_record(name(from).into_iter().chain(entries))?;
+        }
+        out.flush()
+    }
+
+    fn write_list(&self, mut out: csv::Writer<impl Write>) -> io::Result<()> {
+        out.write_record([
+            "from",
+            "to",
+            if T::CONTINUOUS { "rate" } else { "probability" },
+        ])?;
+        for from in 0..self.states() {
+            let name = protected(self.name(from));
+            // A state that is never left must still be mentioned.
+            let placeholder = self.row(from).next().is_none().then_some((from, 0.0));
+            for (to, value) in self.row(from).chain(placeholder) {
+                out.write_record([&name, &protected(self.name(to)), &format!("{value:?}")])?;
+            }
+        }
+        out.flush()
+    }
+
+    fn write_market(&self, mut out: impl Write) -> io::Result<()> {
+        let states = self.states();
+        if self.is_sparse() {
+            let diagonal = (0..states)
+                .filter(|_| T::CONTINUOUS)
+                .map(|state| (state, state, self.get(state, state)));
+            let count = self.matrix().stored() + diagonal.clone().count();
+            writeln!(
+                out,
+                "%%MatrixMarket matrix coordinate real general\n{states} {states} {count}"
+            )?;
+            for (from, to, value) in self.matrix().entries().chain(diagonal) {
+                writeln!(out, "{} {} {value:?}", from + 1, to + 1)?;
+            }
+        } else {
+            writeln!(
+                out,
+                "%%MatrixMarket matrix array real general\n{states} {states}"
+            )?;
+            for to in 0..states {
+                (0..states).try_for_each(|from| writeln!(out, "{:?}", self.get(from, to)))?;
+            }
+        }
+        out.flush()
+    }
+}
