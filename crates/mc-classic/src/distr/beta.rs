@@ -1,13 +1,14 @@
 //! The beta law, and the PERT law made from it.
 
-use mc_simd::{dispatch, exp, ln, slice};
+use mc_simd::{Real, dispatch, ln, slice};
 use rand::Rng;
 
-use super::bulk::{BLOCK, combine, map};
+use super::bulk::{BLOCK, combine, keep_successes, map};
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
+use super::quick_exp::quick_exp;
 use super::triangular::check_span;
-use super::unit_gamma::UnitGamma;
-use super::{Distribution, LARGE_SHAPE, LogDensity, log_density_at_zero};
+use super::unit_gamma::{DEPTH_UNIT, UnitGamma};
+use super::{Distribution, LARGE_SHAPE, LogDensity, choose, log_density_at_zero};
 use crate::Error;
 use crate::error::{not_negative, positive, require};
 use crate::special::beta::{self, Split};
@@ -30,8 +31,33 @@ fn share(x: f64, y: f64) -> f64 {
 /// [`share`], after the ratio x/y is multiplied by e^`ln_ratio`. `damping` is e^−|`ln_ratio`|.
 #[inline(always)]
 fn damped_share(x: f64, y: f64, ln_ratio: f64, damping: f64) -> f64 {
-    let factors = core::hint::select_unpredictable(ln_ratio < 0.0, (damping, 1.0), (1.0, damping));
-    share(x * factors.0, y * factors.1)
+    let first = ln_ratio < 0.0;
+    share(
+        x * choose(first, damping, 1.0),
+        y * choose(first, 1.0, damping),
+    )
+}
+
+/// Jöhnk's method: the share of the dampings alone, given that their sum is at most 1. It takes
+/// their ratio as [`damped_share`] does and the `larger` of them, and gives NaN for a rejection.
+#[inline(always)]
+fn johnk_share(ln_ratio: f64, damping: f64, larger: f64) -> f64 {
+    choose(
+        larger * (1.0 + damping) <= 1.0,
+        damped_share(1.0, 1.0, ln_ratio, damping),
+        f64::NAN,
+    )
+}
+
+/// From two depths, the `ln_ratio` of [`johnk_share`] and the logarithms of its other arguments.
+#[inline(always)]
+fn johnk_exponents(first: f64, second: f64) -> [f64; 3] {
+    let ln_ratio = (second - first) * DEPTH_UNIT;
+    [
+        ln_ratio,
+        -ln_ratio.abs(),
+        -first.at_most(second) * DEPTH_UNIT,
+    ]
 }
 
 impl Beta {
@@ -54,7 +80,36 @@ impl Beta {
         self.alpha.is_damped() || self.beta.is_damped()
     }
 
+    /// Whether Jöhnk's method applies and accepts more than seven times in ten.
+    #[inline]
+    fn suits_johnk(&self) -> bool {
+        self.alpha.is_damped()
+            && self.beta.is_damped()
+            && self.alpha.shape + self.beta.shape <= 1.25
+    }
+
+    fn fill_by_johnk(&self, rng: &mut dyn Rng, out: &mut [f64], scratch: &mut [f64]) {
+        let mut largers = [0.0; BLOCK];
+        let rest = keep_successes(out, &mut |round| {
+            let (dampings, largers) = (&mut scratch[..round.len()], &mut largers[..round.len()]);
+            self.alpha.fill_depths(rng, round);
+            self.beta.fill_depths(rng, dampings);
+            dispatch!(_ => for index in 0..round.len() {
+                [round[index], dampings[index], largers[index]] = johnk_exponents(round[index], dampings[index]);
+            });
+            slice::exp(dampings);
+            slice::exp(largers);
+            dispatch!(_ => for index in 0..round.len() {
+                round[index] = johnk_share(round[index], dampings[index], largers[index]);
+            });
+        });
+        rest.fill_with(|| self.sample(rng));
+    }
+
     fn fill_block(&self, rng: &mut dyn Rng, out: &mut [f64], others: &mut [f64]) {
+        if self.suits_johnk() {
+            return self.fill_by_johnk(rng, out, others);
+        }
         self.alpha.fill_cores(rng, out);
         self.beta.fill_cores(rng, others);
         if !self.is_damped() {
@@ -93,12 +148,20 @@ impl Beta {
 impl Distribution<f64> for Beta {
     #[inline]
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
+        while self.suits_johnk() {
+            let [ln_ratio, ln_damping, ln_larger] =
+                johnk_exponents(self.alpha.depth(rng), self.beta.depth(rng));
+            let x = johnk_share(ln_ratio, quick_exp(ln_damping), quick_exp(ln_larger));
+            if !x.is_nan() {
+                return x;
+            }
+        }
         let (x, y) = (self.alpha.core(rng), self.beta.core(rng));
         if !self.is_damped() {
             return share(x, y);
         }
         let ln_ratio = self.alpha.ln_damping_ratio(&self.beta, rng);
-        damped_share(x, y, ln_ratio, exp(-ln_ratio.abs()))
+        damped_share(x, y, ln_ratio, quick_exp(-ln_ratio.abs()))
     }
 }
 

@@ -33,14 +33,38 @@ pub fn in_blocks(out: &mut [f64], visit: &mut Visit<'_>) {
 /// Replaces each value of a block whose bit is set in `flags` by `mended` of it.
 #[inline]
 pub fn mend<T: Copy>(block: &mut [T], flags: &[u8; BLOCK / LANES], mut mended: impl FnMut(T) -> T) {
-    for (values, bits) in block.chunks_mut(64).zip(flags.as_chunks().0) {
-        let mut bits = u64::from_le_bytes(*bits);
-        while bits != 0 {
-            let value = &mut values[bits.trailing_zeros() as usize];
-            *value = mended(*value);
-            bits &= bits - 1;
-        }
+    // One flat loop, because each loop's exit costs a mispredicted branch.
+    let mut words = bytemuck::cast::<_, [u64; BLOCK / 64]>(*flags).map(u64::from_le);
+    let mut pending =
+        (0..words.len()).fold(0, |bits, word| bits | u32::from(words[word] != 0) << word);
+    while pending != 0 {
+        let word = pending.trailing_zeros() as usize % words.len();
+        let value = &mut block[64 * word + words[word].trailing_zeros() as usize];
+        *value = mended(*value);
+        words[word] &= words[word] - 1;
+        pending ^= u32::from(words[word] == 0) << word;
     }
+}
+
+/// Fills the start of `out` by rounds of `attempt`, which marks its failures with NaN, and
+/// returns the short rest.
+pub fn keep_successes<'a>(
+    mut out: &'a mut [f64],
+    attempt: &mut dyn FnMut(&mut [f64]),
+) -> &'a mut [f64] {
+    while out.len() >= SHORT {
+        let len = out.len() / LANES * LANES;
+        let round = &mut out[..len];
+        attempt(round);
+        let mut kept = 0;
+        for index in 0..len {
+            let x = round[index];
+            round[kept] = x;
+            kept += usize::from(!x.is_nan());
+        }
+        out = &mut out[kept..];
+    }
+    out
 }
 
 /// Replaces each value by `function` of it.

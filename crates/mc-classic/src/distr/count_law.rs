@@ -7,7 +7,7 @@ use mc_rng::fill_words;
 use rand::Rng;
 
 use super::bulk::BLOCK;
-use super::weighted::{AliasColumn, build_alias, pick_alias};
+use super::weighted::{AliasColumn, build_alias, pick_aliases};
 use crate::special::tails::Tails;
 
 /// The most mass that a law may have above `u64::MAX`. Such a draw is returned as `u64::MAX`.
@@ -105,13 +105,12 @@ pub fn fill_from_table(
             break;
         }
     }
+    weights.resize(weights.len().next_power_of_two().max(2), 0.0);
     let mut columns = vec![AliasColumn::default(); weights.len()];
     build_alias(&weights, &mut columns, &mut Vec::new());
     for block in out.chunks_mut(BLOCK) {
         fill_words(rng, block);
-        for value in block {
-            *value = least + pick_alias(&columns, *value) as u64;
-        }
+        pick_aliases(&columns, least, block);
     }
     true
 }

@@ -58,8 +58,8 @@ impl Distribution<u64> for Poisson {
 }
 
 impl BulkDistribution<u64> for Poisson {
-    fn fill<R: Rng + ?Sized>(&self, mut rng: &mut R, out: &mut [u64]) {
-        self.law.fill(&mut rng, out);
+    fn fill<R: Rng + ?Sized>(&self, rng: &mut R, out: &mut [u64]) {
+        self.law.fill(rng, out);
     }
 }
 
@@ -115,8 +115,8 @@ impl Distribution<u64> for Binomial {
 }
 
 impl BulkDistribution<u64> for Binomial {
-    fn fill<R: Rng + ?Sized>(&self, mut rng: &mut R, out: &mut [u64]) {
-        self.rarer.fill(&mut rng, out);
+    fn fill<R: Rng + ?Sized>(&self, rng: &mut R, out: &mut [u64]) {
+        self.rarer.fill(rng, out);
         if self.p > 0.5 {
             let n = self.n;
             out.iter_mut().for_each(|count| *count = n - *count);

@@ -2,6 +2,7 @@
 
 use rand::Rng;
 
+use super::bulk::SHORT;
 use super::derive::{cdf_and_quantile, log_density, same_law};
 use super::{BulkDistribution, Distribution, REACH, ziggurat};
 use crate::Error;
@@ -20,6 +21,11 @@ pub struct Exp<F = f64> {
 }
 
 impl Exp {
+    const STANDARD: Self = Self {
+        lambda: 1.0,
+        mean: 1.0,
+    };
+
     /// The law with rate `lambda`, and so with mean 1/`lambda`. An infinite rate gives 0.
     ///
     /// # Errors
@@ -87,6 +93,9 @@ impl Distribution<f64> for Exp {
 
 impl BulkDistribution<f64> for Exp {
     fn fill<R: Rng + ?Sized>(&self, mut rng: &mut R, out: &mut [f64]) {
+        if out.len() < SHORT {
+            return out.fill_with(|| self.sample(rng));
+        }
         ziggurat::fill_exponential(&mut rng, out, self.mean);
     }
 }
@@ -99,12 +108,9 @@ impl Distribution<f64> for Exp1 {
 }
 
 impl BulkDistribution<f64> for Exp1 {
-    fn fill<R: Rng + ?Sized>(&self, mut rng: &mut R, out: &mut [f64]) {
-        ziggurat::fill_exponential(&mut rng, out, 1.0);
+    fn fill<R: Rng + ?Sized>(&self, rng: &mut R, out: &mut [f64]) {
+        Exp::STANDARD.fill(rng, out);
     }
 }
 
-same_law!(Exp1, f64, |_law| Exp {
-    lambda: 1.0,
-    mean: 1.0
-});
+same_law!(Exp1, f64, |_law| Exp::STANDARD);

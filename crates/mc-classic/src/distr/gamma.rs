@@ -5,8 +5,12 @@ use rand::Rng;
 
 use super::bulk::{combine, map};
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density, same_law};
+use super::quick_exp::quick_exp;
 use super::unit_gamma::{DEPTH_UNIT, UnitGamma};
-use super::{Distribution, LARGE_SHAPE, LogDensity, NORMAL_REACH, REACH, half_degrees, ziggurat};
+use super::{
+    BulkDistribution, Distribution, LARGE_SHAPE, LogDensity, NORMAL_REACH, REACH, half_degrees,
+    ziggurat,
+};
 use crate::Error;
 use crate::error::{NO_OVERFLOW, NO_OVERFLOW_INVERSE, positive, require};
 use crate::special::gamma;
@@ -96,7 +100,7 @@ impl Distribution<f64> for Gamma {
     #[inline]
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
         if self.unit.is_damped() {
-            let root = exp(ziggurat::exponential(rng) * (-0.5 / self.unit.shape));
+            let root = quick_exp(ziggurat::exponential(rng) * (-0.5 / self.unit.shape));
             self.damped(self.unit.core(rng), root)
         } else {
             self.unit.core(rng) * self.scale
@@ -189,31 +193,19 @@ impl ChiSquared {
         let unit = UnitGamma::new(half_degrees("k", k)?);
         Ok(Self(Gamma { unit, scale: 2.0 }))
     }
-
-    #[inline]
-    fn is_one_square(&self) -> bool {
-        self.0.unit.shape == 0.5
-    }
-
-    fn fill_block(&self, rng: &mut dyn Rng, out: &mut [f64], scratch: &mut [f64]) {
-        if !self.is_one_square() {
-            return self.0.fill_block(rng, out, scratch);
-        }
-        ziggurat::fill_normal(rng, out, 0.0, 1.0);
-        map(out, |z| z * z);
-    }
 }
 
 impl Distribution<f64> for ChiSquared {
     #[inline]
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
-        if !self.is_one_square() {
-            return self.0.sample(rng);
-        }
-        let z = ziggurat::normal(rng);
-        z * z
+        self.0.sample(rng)
     }
 }
 
-fill_by_blocks!(ChiSquared);
+impl BulkDistribution<f64> for ChiSquared {
+    fn fill<R: Rng + ?Sized>(&self, rng: &mut R, out: &mut [f64]) {
+        self.0.fill(rng, out);
+    }
+}
+
 same_law!(ChiSquared, f64, |law| law.0);

@@ -5,7 +5,7 @@ use rand::distr::Open01;
 use rand::{Rng, RngExt};
 
 use super::count_law::{fill_from_table, table_size};
-use super::{BulkDistribution, Distribution, LogDensity};
+use super::{BulkDistribution, Distribution, LogDensity, ROUNDER};
 use crate::Error;
 use crate::error::check_count;
 use crate::special::stirling::{deviance, ln_factorial_excess};
@@ -30,8 +30,54 @@ pub struct Hypergeometric {
 enum Method {
     /// Summing the masses, from this one at 0.
     Inversion(f64),
-    /// Stadlober's ratio of uniforms, with the hat's width and the log weight of the mode.
-    Ratio { width: f64, peak: f64 },
+    Ratio(Hat),
+}
+
+/// The hat for Stadlober's ratio of uniforms, and a parabola that settles most of its tests.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Hat {
+    width: f64,
+    /// The log weight of the mean's whole part, and how far the mode's is above it.
+    ln_base: f64,
+    ln_peak: f64,
+    /// Near there, the log weight's first and second derivatives and a bound on its third.
+    slope: f64,
+    curvature: f64,
+    twist: f64,
+}
+
+impl Hat {
+    fn new(law: &Hypergeometric) -> Self {
+        let cells = law.cells(law.base).map(|count| count as f64 + 0.5);
+        Self {
+            // 2√(2/e) and 3 − 2√(3/e).
+            width: 1.715_527_769_921_413_5 * sqrt(law.variance() + 0.5) + 0.898_916_162_058_898_8,
+            ln_base: law.ln_weight(law.base),
+            ln_peak: ln(law.ratio(law.base)).max(0.0),
+            slope: ln(cells[1] / cells[0] * (cells[2] / cells[3])),
+            curvature: cells.iter().map(|cell| 1.0 / cell).sum(),
+            twist: cells.iter().map(|cell| 1.0 / (cell * cell)).sum(),
+        }
+    }
+
+    /// Whether the log weight `steps` from the base is at least `level` above the base's, if the
+    /// parabola can tell. No cell is smaller than `base`.
+    fn compare(&self, base: f64, steps: f64, level: f64) -> Option<bool> {
+        let (size, gap) = (
+            steps.abs(),
+            steps * (self.slope - 0.5 * steps * self.curvature) - level,
+        );
+        let growth = base / (base - size);
+        let margin =
+            size * ((size * size + 1.0) * (1.0 / 6.0) * self.twist * growth * growth + 1e-15);
+        (size < base && gap.abs() > margin).then_some(gap > 0.0)
+    }
+}
+
+/// P(k + 1)/P(k), where k is `steps` above the count with these `cells`.
+#[inline]
+fn step_ratio(cells: [f64; 4], steps: f64) -> f64 {
+    (cells[1] - steps) * (cells[2] - steps) / ((cells[0] + steps + 1.0) * (cells[3] + steps + 1.0))
 }
 
 impl Hypergeometric {
@@ -76,14 +122,10 @@ impl Hypergeometric {
             fraction: (product % divisor) as f64 / divisor as f64,
             method: Method::Inversion(1.0),
         };
-        law.method = if law.base < 32 {
+        law.method = if law.base < 10 {
             Method::Inversion(exp(law.ln_mass(0)))
         } else {
-            // 2√(2/e) and 3 − 2√(3/e).
-            let width =
-                1.715_527_769_921_413_5 * sqrt(law.variance() + 0.5) + 0.898_916_162_058_898_8;
-            let peak = law.ln_weight(law.base).max(law.ln_weight(law.base + 1));
-            Method::Ratio { width, peak }
+            Method::Ratio(Hat::new(&law))
         };
         Ok(law)
     }
@@ -95,18 +137,26 @@ impl Hypergeometric {
             / (all - 1.0).max(1.0)
     }
 
+    /// The 2 × 2 table: marked and taken, only marked, only taken, and neither.
+    fn cells(&self, k: u64) -> [u64; 4] {
+        [
+            k,
+            self.marked - k,
+            self.taken - k,
+            self.population - self.marked - self.taken + k,
+        ]
+    }
+
     /// P(k + 1)/P(k).
     fn ratio(&self, k: u64) -> f64 {
-        let neither = self.population - self.marked - self.taken + k;
-        (self.marked - k) as f64 * (self.taken - k) as f64
-            / ((k + 1) as f64 * (neither as f64 + 1.0))
+        step_ratio(self.cells(k).map(|count| count as f64), 0.0)
     }
 
     /// ln P(k) plus a constant. Each cell of the 2 × 2 table gives a Poisson mass, which needs
     /// only its distance from its mean and so keeps its digits in any population.
     fn ln_weight(&self, k: u64) -> f64 {
         let excess = (i128::from(self.base) - i128::from(k)) as f64 + self.fraction;
-        let neither = self.population - self.marked - self.taken + k;
+        let [both, only_marked, only_taken, neither] = self.cells(k);
         let (unmarked, left) = (self.population - self.marked, self.population - self.taken);
         let cell = |count: u64, excess: f64, row: u64, column: u64| match count as f64 {
             0.0 => -excess,
@@ -115,9 +165,9 @@ impl Hypergeometric {
                 -deviance(count, excess, mean / count) - ln_factorial_excess(count)
             }
         };
-        cell(k, excess, self.marked, self.taken)
-            + cell(self.marked - k, -excess, self.marked, left)
-            + cell(self.taken - k, -excess, unmarked, self.taken)
+        cell(both, excess, self.marked, self.taken)
+            + cell(only_marked, -excess, self.marked, left)
+            + cell(only_taken, -excess, unmarked, self.taken)
             + cell(neither, excess, unmarked, left)
     }
 
@@ -142,21 +192,28 @@ impl Distribution<u64> for Hypergeometric {
         let most = self.marked.min(self.taken);
         self.turn_back(match self.method {
             Method::Inversion(mut mass) => {
-                let (mut k, mut cdf, u) = (0, mass, rng.random::<f64>());
-                while cdf <= u && k < most && mass > 1e-17 * cdf {
-                    mass *= self.ratio(k);
+                let cells = self.cells(0).map(|count| count as f64);
+                let (mut k, mut cdf, u) = (0u32, mass, rng.random::<f64>());
+                while cdf <= u && u64::from(k) < most && mass > 1e-17 * cdf {
+                    mass *= step_ratio(cells, k.into());
                     cdf += mass;
                     k += 1;
                 }
-                k
+                k.into()
             }
-            Method::Ratio { width, peak } => loop {
+            Method::Ratio(hat) => loop {
                 let (u, v): (f64, f64) = (rng.sample(Open01), rng.random());
-                let offset = libm::floor(self.fraction + 0.5 + width * (v - 0.5) / u);
-                if let Some(k) = self.base.checked_add_signed(offset as i64)
-                    && k <= most
-                    && 2.0 * ln(u) <= self.ln_weight(k) - peak
-                {
+                let steps = (self.fraction + hat.width * (v - 0.5) / u + ROUNDER) - ROUNDER;
+                let Some(k) = self
+                    .base
+                    .checked_add_signed(steps as i64)
+                    .filter(|&k| k <= most)
+                else {
+                    continue;
+                };
+                let level = 2.0 * ln(u) + hat.ln_peak;
+                let verdict = hat.compare(self.base as f64, steps, level);
+                if verdict.unwrap_or_else(|| level <= self.ln_weight(k) - hat.ln_base) {
                     break k;
                 }
             },
@@ -168,7 +225,8 @@ impl BulkDistribution<u64> for Hypergeometric {
     fn fill<R: Rng + ?Sized>(&self, mut rng: &mut R, out: &mut [u64]) {
         let table = (self.base, table_size(self.variance()));
         if fill_from_table(&mut rng, out, table, &|k| self.ratio(k)) {
-            out.iter_mut().for_each(|k| *k = self.turn_back(*k));
+            let law = *self;
+            out.iter_mut().for_each(|k| *k = law.turn_back(*k));
         } else {
             out.fill_with(|| self.sample(rng));
         }
@@ -184,6 +242,33 @@ impl LogDensity<u64> for Hypergeometric {
         match turned {
             Some(k) if k <= self.marked.min(self.taken) => self.ln_mass(k),
             _ => f64::NEG_INFINITY,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_parabola_never_contradicts_the_exact_weight() {
+        for (population, marked, taken) in [
+            (40, 20, 20),
+            (1000, 150, 150),
+            (1 << 40, 1 << 39, 50),
+            (9999, 4000, 3000),
+        ] {
+            let law = Hypergeometric::new(population, marked, taken).unwrap();
+            let hat = Hat::new(&law);
+            for k in 0..=marked.min(taken) {
+                let (exact, base) = (law.ln_weight(k) - hat.ln_base, law.base as f64);
+                assert!(exact <= hat.ln_peak + 1e-12);
+                assert_ne!(hat.compare(base, k as f64 - base, exact + 1e-9), Some(true));
+                assert_ne!(
+                    hat.compare(base, k as f64 - base, exact - 1e-9),
+                    Some(false)
+                );
+            }
         }
     }
 }

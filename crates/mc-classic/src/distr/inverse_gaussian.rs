@@ -1,13 +1,11 @@
 //! The inverse Gaussian law, and the normal mixture over it.
 
-use core::hint::select_unpredictable;
-
 use mc_simd::{dispatch, exp, ln, sqrt};
 use rand::{Rng, RngExt};
 
 use super::bulk::combine;
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
-use super::{BulkDistribution, Distribution, LogDensity, StandardUniform, ziggurat};
+use super::{BulkDistribution, Distribution, LogDensity, StandardUniform, choose, ziggurat};
 use crate::Error;
 use crate::error::{NO_OVERFLOW_INVERSE, positive, require};
 use crate::special::quadrature::lobatto;
@@ -48,7 +46,7 @@ impl InverseGaussian {
         let h = z.abs() * self.spread;
         let r = h + if h < 1e150 { sqrt(1.0 + h * h) } else { h };
         let inverse = 1.0 / r;
-        let factor = select_unpredictable(u * (1.0 + inverse * inverse) < 1.0, inverse, r);
+        let factor = choose(u * (1.0 + inverse * inverse) < 1.0, inverse, r);
         self.mean * factor * factor
     }
 

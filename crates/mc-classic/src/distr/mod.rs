@@ -65,6 +65,7 @@ mod inverse_gaussian;
 mod log_normal;
 pub mod multi;
 mod normal;
+mod quick_exp;
 mod ratios;
 mod skew_normal;
 mod successes;
@@ -113,6 +114,9 @@ use crate::error::{NO_OVERFLOW, finite, positive, require};
 const REACH: f64 = 36.0;
 const NORMAL_REACH: f64 = 8.0;
 
+/// Adding this rounds to a whole number and leaves it in the low bits.
+const ROUNDER: f64 = (3u64 << 51) as f64;
+
 /// Above this shape, the terms of a textbook log density cancel enough to matter.
 const LARGE_SHAPE: f64 = 1000.0;
 
@@ -146,4 +150,14 @@ fn log_density_at_zero(shape: f64, rest: f64) -> f64 {
     } else {
         f64::INFINITY.copysign(1.0 - shape)
     }
+}
+
+/// `if condition { a } else { b }` without a branch, for a condition that is a coin toss.
+#[inline(always)]
+fn choose(condition: bool, a: f64, b: f64) -> f64 {
+    f64::from_bits(core::hint::select_unpredictable(
+        condition,
+        a.to_bits(),
+        b.to_bits(),
+    ))
 }

@@ -3,7 +3,7 @@
 use num_traits::{AsPrimitive, float::FloatCore};
 use rand::Rng;
 
-use super::bulk::{BLOCK, map};
+use super::bulk::{BLOCK, SHORT, map};
 use super::derive::{cdf_and_quantile, log_density, same_law};
 use super::{BulkDistribution, Distribution, NORMAL_REACH, ziggurat};
 use crate::Error;
@@ -127,12 +127,18 @@ where
 
 impl BulkDistribution<f64> for Normal<f64> {
     fn fill<R: Rng + ?Sized>(&self, mut rng: &mut R, out: &mut [f64]) {
+        if out.len() < SHORT {
+            return out.fill_with(|| self.sample(rng));
+        }
         ziggurat::fill_normal(&mut rng, out, self.mean, self.std_dev);
     }
 }
 
 impl BulkDistribution<f32> for Normal<f32> {
     fn fill<R: Rng + ?Sized>(&self, mut rng: &mut R, out: &mut [f32]) {
+        if out.len() < SHORT {
+            return out.fill_with(|| self.sample(rng));
+        }
         let mut wide = [0.0; BLOCK];
         for block in out.chunks_mut(BLOCK) {
             let wide = &mut wide[..block.len()];

@@ -5,6 +5,7 @@ use rand::Rng;
 
 use super::bulk::{combine, map};
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
+use super::quick_exp::quick_exp;
 use super::unit_gamma::UnitGamma;
 use super::{Distribution, LARGE_SHAPE, LogDensity, half_degrees, log_density_at_zero, ziggurat};
 use crate::Error;
@@ -85,7 +86,7 @@ impl Distribution<f64> for StudentT {
         if !self.half.is_damped() {
             return t;
         }
-        let lift = exp(ziggurat::exponential(rng) * self.mean_ln_lift());
+        let lift = quick_exp(ziggurat::exponential(rng) * self.mean_ln_lift());
         t * lift * lift
     }
 }
@@ -112,14 +113,19 @@ impl FisherF {
     #[inline]
     pub fn new(m: f64, n: f64) -> Result<Self, Error> {
         let (a, b) = (half_degrees("m", m)?, half_degrees("n", n)?);
-        Ok(Self {
-            above: UnitGamma::new(a),
-            below: UnitGamma::new(b),
-            ln_shift: if a.min(b) < 1.0 {
-                ln(b.min(1.0)) - ln(a.min(1.0))
+        let (above, below) = (UnitGamma::new(a), UnitGamma::new(b));
+        let ln_damped = |gamma: UnitGamma| {
+            if gamma.is_damped() {
+                ln(gamma.shape)
             } else {
                 0.0
-            },
+            }
+        };
+        let ln_shift = ln_damped(below) - ln_damped(above);
+        Ok(Self {
+            above,
+            below,
+            ln_shift,
         })
     }
 
@@ -147,7 +153,13 @@ impl FisherF {
     /// The factors that bring the two cores near 1.
     #[inline]
     fn core_units(&self) -> [f64; 2] {
-        [self.above, self.below].map(|gamma| 1.0 / gamma.shape.max(1.0))
+        [self.above, self.below].map(|gamma| {
+            if gamma.is_damped() {
+                1.0
+            } else {
+                1.0 / gamma.shape
+            }
+        })
     }
 
     /// mx/(mx + n), which is Beta(m/2, n/2).
@@ -183,7 +195,7 @@ impl Distribution<f64> for FisherF {
         if !self.is_damped() {
             return ratio;
         }
-        ratio * exp(self.above.ln_damping_ratio(&self.below, rng) + self.ln_shift)
+        ratio * quick_exp(self.above.ln_damping_ratio(&self.below, rng) + self.ln_shift)
     }
 }
 

@@ -6,12 +6,13 @@
 //! draw in about 10 × mean that falls inside the margin.
 
 use mc_simd::fearless_simd::prelude::*;
-use mc_simd::{LANES, Lanes, Real, dispatch, exp, ln_1p, polynomial, sqrt};
+use mc_simd::{LANES, Lanes, Real, dispatch, ln_1p, polynomial, sqrt};
 use rand::{Rng, RngExt};
 
-use super::bulk::{BLOCK, mend, split_for_lanes};
+use super::bulk::{BLOCK, SHORT, mend, split_for_lanes};
 use super::count_law::{self, CountLaw, fill_from_table, table_size};
-use super::ziggurat;
+use super::quick_exp::quick_exp;
+use super::{ROUNDER, ziggurat};
 use crate::special::beta::Split;
 use crate::special::tails::Tails;
 use crate::special::{gamma, normal_cdf};
@@ -22,8 +23,6 @@ const CUBIC_MEAN: f64 = 4.0;
 const SUMMED_MEAN: f64 = 200.0;
 /// CDF values kept for a small mean.
 const STEPS: usize = 8;
-/// Adding this rounds to a whole number and leaves it in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Successes {
@@ -129,7 +128,7 @@ impl Masses {
             _ => (trials as f64 * ln_1p(-p), p / (1.0 - p)),
         };
         Self {
-            mass: exp(ln_mass),
+            mass: quick_exp(ln_mass),
             rate: (mean + p) * (1.0 + odds),
             odds,
         }
@@ -190,10 +189,11 @@ impl Successes {
                     return 0;
                 }
                 if u < cdf[STEPS - 1] {
-                    cdf.iter()
-                        .map(|&below| u64::from(below <= u))
-                        .sum::<u64>()
-                        .min(trials)
+                    // Floats that are not negative compare as their bits do, which is quicker.
+                    let passed = cdf[..STEPS - 1]
+                        .iter()
+                        .filter(|below| below.to_bits() <= u.to_bits());
+                    (passed.count() as u64).min(trials)
                 } else {
                     summed_quantile(trials, p, mean, u)
                 }
@@ -208,7 +208,14 @@ impl Successes {
         }
     }
 
-    pub fn fill(&self, rng: &mut dyn Rng, out: &mut [u64]) {
+    pub fn fill<R: Rng + ?Sized>(&self, mut rng: &mut R, out: &mut [u64]) {
+        match out.len() {
+            ..SHORT => out.fill_with(|| self.sample(rng)),
+            _ => self.fill_many(&mut rng, out),
+        }
+    }
+
+    fn fill_many(&self, rng: &mut dyn Rng, out: &mut [u64]) {
         /// Above this mean the cubic is nearly always certain, and beats a table.
         const TABLE_MEAN: f64 = 2000.0;
         let Self {

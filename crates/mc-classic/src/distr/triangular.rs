@@ -2,12 +2,14 @@
 
 use core::f64::consts::LN_2;
 
-use mc_simd::{dispatch, ln, sqrt};
+use mc_simd::{Real, dispatch, ln, sqrt};
 use rand::{Rng, RngExt};
 
 use super::bulk::map;
 use super::derive::{cdf_and_quantile, fill_by_blocks};
-use super::{BulkDistribution, Distribution, LogDensity, StandardUniform, point_mass_log_density};
+use super::{
+    BulkDistribution, Distribution, LogDensity, StandardUniform, choose, point_mass_log_density,
+};
 use crate::Error;
 use crate::error::{finite, require};
 use crate::special::tails::Tails;
@@ -96,13 +98,18 @@ impl Triangular {
 
     #[inline(always)]
     fn quick_point(&self, wanted: Tails) -> f64 {
-        let width = self.max - self.min;
-        let (end, reach, product) = core::hint::select_unpredictable(
-            wanted.lower < self.sides.lower,
-            (self.min, width, wanted.lower * self.sides.lower),
-            (self.max, -width, wanted.upper * self.sides.upper),
+        let (width, rising) = (self.max - self.min, wanted.lower < self.sides.lower);
+        let product = choose(
+            rising,
+            wanted.lower * self.sides.lower,
+            wanted.upper * self.sides.upper,
         );
-        (end + reach * sqrt(product)).max(self.min).min(self.max)
+        let distance = width * sqrt(product);
+        choose(
+            rising,
+            (self.min + distance).at_most(self.max),
+            (self.max - distance).at_least(self.min),
+        )
     }
 }
 

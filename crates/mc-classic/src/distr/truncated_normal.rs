@@ -3,7 +3,7 @@
 use mc_simd::{exp, ln, sqrt};
 use rand::{Rng, RngExt};
 
-use super::bulk::{combine, map};
+use super::bulk::{combine, keep_successes, map};
 use super::derive::{cdf_and_quantile, fill_by_blocks};
 use super::traits::add_each;
 use super::{BulkDistribution, Distribution, LogDensity, Normal, StandardUniform, ziggurat};
@@ -229,9 +229,9 @@ impl TruncatedNormal {
     /// The point that the envelope's standard variate proposes, or NaN if it is outside the
     /// interval or its chance of acceptance is below e^−`exponential`.
     #[inline(always)]
-    fn attempt(&self, envelope: Envelope, variate: f64, exponential: f64) -> f64 {
-        let (x, loss) = match envelope {
-            Envelope::Normal => (self.peak + self.std_dev * variate, 0.0),
+    fn attempt(&self, variate: f64, exponential: f64) -> f64 {
+        let (x, loss) = match self.envelope {
+            Envelope::Normal => (self.peak + self.std_dev * variate, f64::NEG_INFINITY),
             Envelope::Uniform => {
                 let x = self.low * (1.0 - variate) + self.high * variate;
                 (x, self.fall(self.offset(x)))
@@ -251,35 +251,23 @@ impl TruncatedNormal {
         }
     }
 
-    fn fill_block(&self, rng: &mut dyn Rng, mut out: &mut [f64], scratch: &mut [f64]) {
+    fn fill_block(&self, rng: &mut dyn Rng, out: &mut [f64], scratch: &mut [f64]) {
         let law = *self;
-        while out.len() >= 2 * super::bulk::SHORT {
-            let exponentials = &mut scratch[..out.len()];
+        let rest = keep_successes(out, &mut |round| {
+            let exponentials = &mut scratch[..round.len()];
             match law.envelope {
-                Envelope::Normal => {
-                    ziggurat::fill_normal(rng, out, 0.0, 1.0);
-                    map(out, |z| law.attempt(Envelope::Normal, z, 0.0));
-                }
-                envelope => {
-                    match envelope {
-                        Envelope::Uniform => StandardUniform.fill(rng, out),
-                        _ => ziggurat::fill_exponential(rng, out, 1.0),
-                    }
-                    ziggurat::fill_exponential(rng, exponentials, 1.0);
-                    combine(out, exponentials, |variate, e| {
-                        law.attempt(envelope, variate, e)
-                    });
-                }
+                Envelope::Normal => ziggurat::fill_normal(rng, round, 0.0, 1.0),
+                Envelope::Uniform => StandardUniform.fill(rng, round),
+                Envelope::Exponential(_) => ziggurat::fill_exponential(rng, round, 1.0),
             }
-            let mut kept = 0;
-            for index in 0..out.len() {
-                let x = out[index];
-                out[kept] = x;
-                kept += usize::from(!x.is_nan());
+            if law.envelope != Envelope::Normal {
+                ziggurat::fill_exponential(rng, exponentials, 1.0);
             }
-            out = &mut out[kept..];
-        }
-        out.fill_with(|| self.sample(rng));
+            combine(round, exponentials, |variate, exponential| {
+                law.attempt(variate, exponential)
+            });
+        });
+        rest.fill_with(|| self.sample(rng));
     }
 }
 
@@ -294,7 +282,7 @@ impl Distribution<f64> for TruncatedNormal {
                     (ziggurat::exponential(rng), ziggurat::exponential(rng))
                 }
             };
-            let x = self.attempt(self.envelope, variate, exponential);
+            let x = self.attempt(variate, exponential);
             if !x.is_nan() {
                 return x;
             }

@@ -1,15 +1,16 @@
 //! Gamma variates of unit scale, by the method of Marsaglia and Tsang.
 //!
-//! A draw is a *core* times a *damping*. From shape 1 up the core is the draw. Below, the core
-//! has shape + 1 and the damping is exp(−E/shape) with E exponential. That often underflows, so
-//! laws built on gammas combine the logarithms of the dampings first.
+//! A draw is a *core* times a *damping*. From shape 1 up the core is the draw, as it is at ½,
+//! where it is half a squared normal. Otherwise the core has shape + 1 and the damping is
+//! exp(−E/shape) with E exponential. That often underflows, so laws built on gammas combine the
+//! logarithms of the dampings first.
 
 use mc_rng::{fill_words, half_open_lanes};
 use mc_simd::fearless_simd::prelude::*;
 use mc_simd::{LANES, Lanes, Real, Words, dispatch, sqrt};
 use rand::{Rng, RngExt};
 
-use super::bulk::{BLOCK, combine, mend, split_for_lanes};
+use super::bulk::{BLOCK, combine, map, mend, split_for_lanes};
 use super::ziggurat;
 
 /// The unit of [`UnitGamma::depth`]: large enough that no depth overflows, whatever the shape.
@@ -33,7 +34,7 @@ impl UnitGamma {
 
     #[inline]
     pub fn is_damped(&self) -> bool {
-        self.shape < 1.0
+        self.shape < 1.0 && self.shape != 0.5
     }
 
     /// The chance of rejection is at most c²z⁴/(12 min(1, 1 + cz)). This says where the uniform
@@ -64,6 +65,9 @@ impl UnitGamma {
     pub fn core<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
         if self.shape == 1.0 {
             return ziggurat::exponential(rng);
+        } else if self.shape == 0.5 {
+            let z = ziggurat::normal(rng);
+            return 0.5 * z * z;
         }
         loop {
             let (z, u) = (ziggurat::normal(rng), rng.random::<f64>());
@@ -82,6 +86,9 @@ impl UnitGamma {
     pub fn fill_cores(&self, rng: &mut dyn Rng, out: &mut [f64]) {
         if self.shape == 1.0 {
             return ziggurat::fill_exponential(rng, out, 1.0);
+        } else if self.shape == 0.5 {
+            ziggurat::fill_normal(rng, out, 0.0, 1.0);
+            return map(out, |z| 0.5 * z * z);
         }
         let (whole, rest) = split_for_lanes(out);
         let (mut words, mut rejected) = ([0; BLOCK], [0; BLOCK / LANES]);
@@ -105,7 +112,8 @@ impl UnitGamma {
             let z = Lanes::new(simd, *group);
             let u = half_open_lanes(Words::load_array(simd, *words));
             let accepted = self.is_surely_accepted(z, u);
-            if !accepted.all_true() {
+            // With a small shape the squeeze fails too often for this branch to be predicted.
+            if self.d < 1.5 || !accepted.all_true() {
                 *rejected = !(accepted | self.is_accepted(z, u)).to_bitmask() as u8;
             }
             *group = self.core_at(z).to_array();

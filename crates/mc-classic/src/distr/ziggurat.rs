@@ -7,11 +7,12 @@
 use mc_rng::fill_words;
 use mc_simd::fearless_simd::prelude::*;
 use mc_simd::fearless_simd::u64x2;
-use mc_simd::{LANES, Lanes, Real, Words, dispatch, exp, ln, normal_quantile};
+use mc_simd::{LANES, Lanes, Real, Words, dispatch, ln, normal_quantile};
 use rand::distr::Open01;
 use rand::{Rng, RngExt};
 
 use super::bulk::{BLOCK, mend, split_for_lanes};
+use super::quick_exp::quick_exp;
 
 const LAYERS: usize = 1024;
 
@@ -119,7 +120,7 @@ fn settle<const SIGNED: bool, R: Rng + ?Sized>(mut word: u64, rng: &mut R) -> f6
             };
         }
         let y = heights[layer] + u * (heights[layer + 1] - heights[layer]);
-        if y < exp(if SIGNED { -0.5 * x * x } else { -x }) {
+        if y < quick_exp(if SIGNED { -0.5 * x * x } else { -x }) {
             return x;
         }
         word = rng.next_u64();
@@ -207,6 +208,8 @@ pub fn fill_exponential(rng: &mut dyn Rng, out: &mut [f64], mean: f64) {
 
 #[cfg(test)]
 mod tests {
+    use mc_simd::exp;
+
     use super::*;
     use crate::special::normal_survival;
 

@@ -9,7 +9,8 @@ pub struct Guide {
     ends: Vec<f64>,
     /// Where the search starts for each of the equal slots of \[0, 1\].
     starts: Vec<u32>,
-    slots: f64,
+    /// What leaves the slot's number from the bits of 1 + p.
+    shift: u32,
 }
 
 impl Guide {
@@ -21,14 +22,15 @@ impl Guide {
             .next_power_of_two();
         let mut index = 0;
         let starts = (0..=slots).map(|slot| {
-            while ends[index] < slot as f64 / slots as f64 {
+            // Rounding 1 + p can lift p into the next slot.
+            while ends[index] < slot as f64 / slots as f64 - f64::EPSILON {
                 index += 1;
             }
             index as u32
         });
         Self {
             starts: starts.collect(),
-            slots: slots as f64,
+            shift: 52 - slots.ilog2(),
             ends,
         }
     }
@@ -36,7 +38,8 @@ impl Guide {
     /// The first entry that reaches the probability `p`.
     #[inline(always)]
     pub fn find(&self, p: f64) -> usize {
-        let mut index = self.starts[(p * self.slots) as u32 as usize] as usize;
+        let slot = ((1.0 + p).to_bits() - 1f64.to_bits()) >> self.shift;
+        let mut index = self.starts[slot as usize] as usize;
         while self.ends[index] < p {
             index += 1;
         }

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::draws_by_inversion;
 use super::guide::Guide;
 use crate::Error;
-use crate::distr::weighted::largest_weight;
+use crate::distr::weighted::{largest_weight, unit_factor};
 use crate::error::{check_count, check_elements, check_same_length, require};
 
 /// Draws from a table by inversion, so that larger uniforms give larger values.
@@ -38,17 +38,15 @@ impl TableInversion {
     pub fn discrete(values: &[f64], weights: &[f64]) -> Result<Self, Error> {
         check_same_length("the number of weights", weights.len(), values.len())?;
         check_elements("values", values, "finite", f64::is_finite)?;
-        let largest = largest_weight(weights)?;
+        let (factor, mut sum) = (unit_factor(largest_weight(weights)?), 0.0);
         let mut rows: Vec<_> = values
             .iter()
             .zip(weights)
             .filter(|row| *row.1 > 0.0)
             .collect();
         rows.sort_by(|a, b| a.0.total_cmp(b.0));
-        // A power of two keeps the sums of whole weights exact.
-        let (shift, mut sum) = (-libm::ilogb(largest), 0.0);
         let cumulative = rows.into_iter().map(|(&value, &weight)| {
-            sum += libm::scalbn(weight, shift);
+            sum += weight * factor;
             ([value; 2], sum)
         });
         Ok(Self::normalised(cumulative))

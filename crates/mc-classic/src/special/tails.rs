@@ -115,7 +115,7 @@ impl Tails {
             let tail = tails.swapped_if(swap).lower;
             let gap = ln(tail / self.swapped_if(swap).lower);
             let next = x * exp(gap * tail / if swap { slope } else { -slope });
-            if (gap.abs() < 1e-10 && (low..=high).contains(&next)) || next == x {
+            if (gap.abs() < 1e-7 && (low..=high).contains(&next)) || next == x {
                 return next;
             }
             x = next;

@@ -3,11 +3,12 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use mc_simd::ln;
+use mc_simd::fearless_simd::prelude::*;
+use mc_simd::{LANES, Words, dispatch, ln};
 use num_traits::AsPrimitive;
 use rand::Rng;
 
-use super::{largest_weight, ln_share};
+use super::{largest_weight, ln_share, unit_factor};
 use crate::Error;
 use crate::distr::bulk::fill_from_words;
 use crate::distr::{BulkDistribution, Distribution, LogDensity};
@@ -35,6 +36,28 @@ pub fn pick_alias(columns: &[AliasColumn], word: u64) -> usize {
         own,
         (column & mask) as usize,
     )
+}
+
+/// Replaces each word by `first` + [`pick_alias`] of it, for a table whose length is a power of
+/// two above 1.
+pub(crate) fn pick_aliases(columns: &[AliasColumn], first: u64, words: &mut [u64]) {
+    let (mask, bits) = (columns.len() - 1, columns.len().ilog2());
+    let (groups, rest) = words.as_chunks_mut::<LANES>();
+    dispatch!(simd => {
+        let columns = &columns[..=mask];
+        for group in groups {
+            let mut picked = [0; LANES];
+            for lane in 0..LANES {
+                picked[lane] = columns[(group[lane] >> (64 - bits)) as usize & mask].0;
+            }
+            let (words, column) = (Words::load_array(simd, *group), Words::load_array(simd, picked));
+            let is_own = (words << bits | mask as u64).simd_lt(column);
+            *group = (is_own.select(words >> (64 - bits), column & mask as u64) + first).to_array();
+        }
+    });
+    for word in rest {
+        *word = first + pick_alias(columns, *word) as u64;
+    }
 }
 
 /// Writes the table for `weights`, which are finite, not negative and not all 0, to as many
@@ -72,6 +95,15 @@ pub fn build_alias<W: AsPrimitive<f64>>(
     }
 }
 
+/// Summed by halves, since the error of the sum falls on one weight.
+fn scaled_sum<W: AsPrimitive<f64>>(weights: &[W], factor: f64) -> f64 {
+    if weights.len() <= 32 {
+        return weights.iter().map(|weight| weight.as_() * factor).sum();
+    }
+    let (left, right) = weights.split_at(weights.len() / 2);
+    scaled_sum(left, factor) + scaled_sum(right, factor)
+}
+
 /// Splits `total` in proportion to `weights`. The largest takes what rounding leaves over.
 fn share_out<W: AsPrimitive<f64>>(weights: &[W], total: u64, units: &mut Vec<u64>) {
     let (mut place, mut largest) = (0, 0.0);
@@ -80,19 +112,13 @@ fn share_out<W: AsPrimitive<f64>>(weights: &[W], total: u64, units: &mut Vec<u64
             (place, largest) = (index, weight.as_());
         }
     }
-    // Kahan's summation, since the error of the sum falls on one weight.
-    let (mut sum, mut lost) = (0.0, 0.0);
-    for weight in weights {
-        let term = weight.as_() / largest + lost;
-        lost = term - ((sum + term) - sum);
-        sum += term;
-    }
-    let scale = total as f64 / sum;
+    let factor = unit_factor(largest);
+    let scale = total as f64 / scaled_sum(weights, factor);
     units.clear();
     units.extend(
         weights
             .iter()
-            .map(|weight| (weight.as_() / largest * scale + 0.5) as u64),
+            .map(|weight| (weight.as_() * factor * scale + 0.5) as i64 as u64),
     );
     units[place] = total - (units.iter().sum::<u64>() - units[place]);
 }
@@ -125,12 +151,8 @@ impl<W: AsPrimitive<f64>> WeightedAliasIndex<W> {
     /// If there are no weights or more than 2³² − 1, if one is negative or not finite, or if all
     /// are 0.
     pub fn new(weights: Vec<W>) -> Result<Self, Error> {
-        let largest = largest_weight(&weights)?;
-        let ln_total = ln(weights
-            .iter()
-            .map(|weight| weight.as_() / largest)
-            .sum::<f64>())
-            + ln(largest);
+        let factor = unit_factor(largest_weight(&weights)?);
+        let ln_total = ln(scaled_sum(&weights, factor)) - ln(factor);
         let mut columns = vec![AliasColumn::default(); weights.len()];
         build_alias(&weights, &mut columns, &mut Vec::new());
         Ok(Self {

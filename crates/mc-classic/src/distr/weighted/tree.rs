@@ -4,14 +4,13 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use mc_simd::ln;
-use num_traits::{AsPrimitive, Zero};
+use num_traits::AsPrimitive;
 use rand::distr::uniform::{SampleBorrow, SampleUniform};
 use rand::{Rng, RngExt};
 
-use super::{check_weight, largest_weight, ln_share};
+use super::{check_index, check_weight, ln_share};
 use crate::Error;
 use crate::distr::{BulkDistribution, Distribution, LogDensity};
-use crate::error::check_count;
 
 /// Draws an index in proportion to weights that can change, in time that grows as log n.
 ///
@@ -127,8 +126,7 @@ impl<W: AsPrimitive<f64>> WeightedTreeIndex<W> {
     ///
     /// If there is no such index, or `weight` is negative or not finite.
     pub fn update(&mut self, index: usize, weight: W) -> Result<(), Error> {
-        let needed = (index as u64).saturating_add(1);
-        check_count("the number of weights", self.len() as u64, needed, u64::MAX)?;
+        check_index(index, self.len())?;
         let value = check_weight(index, weight.as_())?;
         self.weights[index] = weight;
         self.set_leaf(index, value);
@@ -193,90 +191,8 @@ impl<W> Distribution<usize> for WeightedTreeIndex<W> {
 
 impl<W> BulkDistribution<usize> for WeightedTreeIndex<W> {}
 
-/// Draws an index in proportion to weights of which at least one is always positive.
-///
-/// It has the methods of rand's type of this name. [`WeightedAliasIndex`](super::WeightedAliasIndex)
-/// is faster where the weights never change.
-#[derive(Clone, Debug, PartialEq)]
-pub struct WeightedIndex<W = f64>(WeightedTreeIndex<W>);
-
-impl<W: AsPrimitive<f64>> WeightedIndex<W> {
-    /// The law on the indices of `weights`, which may be floats or integers.
-    ///
-    /// # Errors
-    ///
-    /// If there are no weights, one is negative or not finite, or all are 0.
-    pub fn new<I>(weights: I) -> Result<Self, Error>
-    where
-        I: IntoIterator<Item: SampleBorrow<W>>,
-        W: SampleUniform,
-    {
-        let tree = WeightedTreeIndex::new(weights)?;
-        largest_weight(&tree.weights)?;
-        Ok(Self(tree))
-    }
-
-    /// Gives each listed index its new weight.
-    ///
-    /// # Errors
-    ///
-    /// If an index or a weight is refused, or all weights would be 0. Nothing then changes.
-    pub fn update_weights(&mut self, new_weights: &[(usize, &W)]) -> Result<(), Error> {
-        let old: Vec<_> = new_weights
-            .iter()
-            .map(|&(index, _)| (index, self.weight(index)))
-            .collect();
-        let mut outcome = new_weights
-            .iter()
-            .try_for_each(|&(index, &weight)| self.0.update(index, weight));
-        if outcome.is_ok() && !self.0.is_valid() {
-            outcome = Err(Error::ZeroWeights {
-                count: self.0.len(),
-            });
-        }
-        if outcome.is_err() {
-            for (index, weight) in old {
-                weight.map_or(Ok(()), |weight| self.0.update(index, weight))?;
-            }
-        }
-        outcome
-    }
-
-    /// The weight at `index`, if there is one.
-    pub fn weight(&self, index: usize) -> Option<W> {
-        self.0.weights.get(index).copied()
-    }
-
-    /// Every weight in turn.
-    pub fn weights(&self) -> impl ExactSizeIterator<Item = W> + Clone {
-        self.0.weights.iter().copied()
-    }
-
-    /// The sum of the weights, added up afresh in their own type.
-    pub fn total_weight(&self) -> W
-    where
-        W: Zero,
-    {
-        self.weights().fold(W::zero(), |sum, weight| sum + weight)
-    }
-}
-
-impl<W> Distribution<usize> for WeightedIndex<W> {
-    fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> usize {
-        self.0.sample(rng)
-    }
-}
-
-impl<W> BulkDistribution<usize> for WeightedIndex<W> {}
-
 impl<W: AsPrimitive<f64>> LogDensity<usize> for WeightedTreeIndex<W> {
     fn log_density(&self, index: usize) -> f64 {
         ln_share(&self.weights, index, ln(self.total()) - ln(self.scale))
-    }
-}
-
-impl<W: AsPrimitive<f64>> LogDensity<usize> for WeightedIndex<W> {
-    fn log_density(&self, index: usize) -> f64 {
-        self.0.log_density(index)
     }
 }

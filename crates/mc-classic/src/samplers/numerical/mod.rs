@@ -6,7 +6,7 @@ mod scan;
 use alloc::vec::Vec;
 use core::f64::consts::PI;
 
-use mc_simd::{Real, ln, polynomial};
+use mc_simd::{Real, ln};
 
 use self::integral::Integral;
 use super::draws_by_inversion;
@@ -207,7 +207,11 @@ impl NumericalInversion {
 impl Piece {
     #[inline(always)]
     fn at(&self, u: f64) -> f64 {
-        polynomial((u - self.start) * self.stretch, &self.coefficients)
+        // The even and the odd terms side by side, which is quicker than Horner's rule.
+        let (t, c) = ((u - self.start) * self.stretch, &self.coefficients);
+        let square = t * t;
+        let [even, odd] = [0, 1].map(|k| c[k] + square * (c[k + 2] + square * c[k + 4]));
+        even + t * odd
     }
 
     /// The piece between two points (x, u) of the CDF, and its largest error in u.
