@@ -39,21 +39,30 @@ macro_rules! grid {
                 (word >> (<$word>::BITS - <$float>::MANTISSA_DIGITS)) as $signed as $float * Self::STEP
             }
 
+            /// The same value without converting an integer, which few processors do in lanes.
+            /// The last bit lowers the 1 that is subtracted by one `STEP`.
             #[inline(always)]
-            fn at(&self, word: $word) -> $float {
-                let value = self.start + self.width * Self::unit(word);
+            fn unit_in_bulk(word: $word) -> $float {
+                let top = word >> (<$word>::BITS - <$float>::MANTISSA_DIGITS);
+                let one = <$float>::to_bits(1.0);
+                <$float>::from_bits(one | top >> 1) - <$float>::from_bits(one - (top & 1))
+            }
+
+            #[inline(always)]
+            fn at(&self, unit: $float) -> $float {
+                let value = self.start + self.width * unit;
                 self.factor * if value < self.last { value } else { self.last }
             }
 
             #[inline]
             pub(crate) fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> $float {
-                self.at(rng.$next_word())
+                self.at(Self::unit(rng.$next_word()))
             }
 
             /// Reads `values` as random words and replaces them by draws.
             fn convert(self, values: &mut [$float]) {
                 dispatch!(_ => for value in values {
-                    *value = self.at(value.to_bits());
+                    *value = self.at(Self::unit_in_bulk(value.to_bits()));
                 });
             }
 
@@ -72,7 +81,7 @@ macro_rules! grid {
             fn convert_unit(values: &mut [$float], odd: bool, offset: $float) {
                 let odd = <$word>::from(odd) << (<$word>::BITS - <$float>::MANTISSA_DIGITS);
                 dispatch!(_ => for value in values {
-                    *value = Self::unit(value.to_bits() | odd) + offset;
+                    *value = Self::unit_in_bulk(value.to_bits() | odd) + offset;
                 });
             }
         }

@@ -1,7 +1,9 @@
 //! What the bulk samplers share: block sizes, scratch space, and mending of rare lanes.
 
 use mc_rng::fill_words;
-use mc_simd::LANES;
+use mc_simd::fearless_simd::f64x2;
+use mc_simd::fearless_simd::prelude::*;
+use mc_simd::{LANES, Lanes};
 use rand::Rng;
 
 /// Values made at a time, so that every pass over them stays in the first-level cache.
@@ -30,17 +32,24 @@ pub fn in_blocks(out: &mut [f64], visit: &mut Visit<'_>) {
     }
 }
 
-/// Replaces each value of a block whose bit is set in `flags` by `mended` of it.
+/// One bit for each value of a block, a byte to each group of lanes.
+pub type Flags = [u8; BLOCK / LANES];
+
+/// Replaces each flagged value of a block by `mended` of it.
 #[inline]
-pub fn mend<T: Copy>(block: &mut [T], flags: &[u8; BLOCK / LANES], mut mended: impl FnMut(T) -> T) {
+pub fn mend<T: Copy>(block: &mut [T], flags: &Flags, mut mended: impl FnMut(T) -> T) {
+    for_each_flag(flags, |index| block[index] = mended(block[index]));
+}
+
+#[inline]
+pub fn for_each_flag(flags: &Flags, mut visit: impl FnMut(usize)) {
     // One flat loop, because each loop's exit costs a mispredicted branch.
     let mut words = bytemuck::cast::<_, [u64; BLOCK / 64]>(*flags).map(u64::from_le);
     let mut pending =
         (0..words.len()).fold(0, |bits, word| bits | u32::from(words[word] != 0) << word);
     while pending != 0 {
         let word = pending.trailing_zeros() as usize % words.len();
-        let value = &mut block[64 * word + words[word].trailing_zeros() as usize];
-        *value = mended(*value);
+        visit(64 * word + words[word].trailing_zeros() as usize);
         words[word] &= words[word] - 1;
         pending ^= u32::from(words[word] == 0) << word;
     }
@@ -96,4 +105,26 @@ pub fn fill_from_words<T, R: Rng + ?Sized>(rng: &mut R, out: &mut [T], value: im
             *slot = value(word);
         }
     }
+}
+
+/// The first and the second value of each lane's `pair`. One load fetches both, which is quicker
+/// than the processor's own gather.
+#[inline(always)]
+pub fn gather_pairs<'a, S: Simd>(simd: S, pair: impl Fn(usize) -> &'a [f64]) -> [Lanes<S>; 2] {
+    macro_rules! load {
+        ($lane:literal) => {
+            f64x2::from_slice(simd, &pair($lane)[..2])
+        };
+    }
+    let low = load!(0)
+        .combine(load!(1))
+        .combine(load!(2).combine(load!(3)));
+    let high = load!(4)
+        .combine(load!(5))
+        .combine(load!(6).combine(load!(7)));
+    let (first, second) = low.deinterleave(high);
+    [
+        Lanes::from_bits(first.bitcast()),
+        Lanes::from_bits(second.bitcast()),
+    ]
 }

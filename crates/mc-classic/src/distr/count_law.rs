@@ -103,6 +103,8 @@ pub fn fill_from_table(
         weight *= ratio(k);
         if weight <= NEGLIGIBLE {
             break;
+        } else if weights.len() > out.len() {
+            return false;
         }
     }
     weights.resize(weights.len().next_power_of_two().max(2), 0.0);

@@ -10,7 +10,7 @@ use mc_simd::fearless_simd::prelude::*;
 use mc_simd::{LANES, Lanes, Real, Words, dispatch, sqrt};
 use rand::{Rng, RngExt};
 
-use super::bulk::{BLOCK, combine, map, mend, split_for_lanes};
+use super::bulk::{BLOCK, Flags, combine, for_each_flag, map, mend, split_for_lanes};
 use super::ziggurat;
 
 /// The unit of [`UnitGamma::depth`]: large enough that no depth overflows, whatever the shape.
@@ -91,33 +91,56 @@ impl UnitGamma {
             return map(out, |z| 0.5 * z * z);
         }
         let (whole, rest) = split_for_lanes(out);
-        let (mut words, mut rejected) = ([0; BLOCK], [0; BLOCK / LANES]);
+        let mut words = [0; BLOCK];
         ziggurat::fill_normal(rng, whole, 0.0, 1.0);
         fill_words(rng, &mut words[..whole.len()]);
-        dispatch!(simd => self.convert(simd, whole.as_chunks_mut().0, words.as_chunks().0, &mut rejected));
+        let rejected = dispatch!(simd => {
+            let unsure = self.squeeze(simd, whole, &words);
+            self.settle(simd, whole, &words, &unsure)
+        });
         mend(whole, &rejected, |_| self.core(rng));
         rest.fill_with(|| self.core(rng));
     }
 
-    /// Replaces normals by cores, and flags those that their words reject.
+    /// Replaces the normals that their words surely accept by cores, and flags the others.
     #[inline(always)]
-    fn convert<S: Simd>(
-        self,
-        simd: S,
-        normals: &mut [[f64; LANES]],
-        words: &[[u64; LANES]],
-        rejected: &mut [u8],
-    ) {
-        for ((group, words), rejected) in normals.iter_mut().zip(words).zip(rejected) {
+    fn squeeze<S: Simd>(self, simd: S, values: &mut [f64], words: &[u64]) -> Flags {
+        let mut unsure = [0; BLOCK / LANES];
+        let groups = values.as_chunks_mut().0.iter_mut().zip(words.as_chunks().0);
+        for ((group, words), unsure) in groups.zip(&mut unsure) {
             let z = Lanes::new(simd, *group);
-            let u = half_open_lanes(Words::load_array(simd, *words));
-            let accepted = self.is_surely_accepted(z, u);
-            // With a small shape the squeeze fails too often for this branch to be predicted.
-            if self.d < 1.5 || !accepted.all_true() {
-                *rejected = !(accepted | self.is_accepted(z, u)).to_bitmask() as u8;
-            }
-            *group = self.core_at(z).to_array();
+            let sure = self.is_surely_accepted(z, half_open_lanes(Words::load_array(simd, *words)));
+            *group = Lanes::select(sure, self.core_at(z), z).to_array();
+            *unsure = !sure.to_bitmask() as u8;
         }
+        unsure
+    }
+
+    /// Gathers the `unsure` normals into lanes, replaces them by cores, and flags the rejected.
+    #[inline(always)]
+    fn settle<S: Simd>(self, simd: S, values: &mut [f64], words: &[u64], unsure: &Flags) -> Flags {
+        let (mut places, mut count, mut rejected) = ([0u16; BLOCK], 0, [0; BLOCK / LANES]);
+        for_each_flag(unsure, |place| {
+            places[count] = place as u16;
+            count += 1;
+        });
+        for places in places[..count].chunks(LANES) {
+            let (mut normals, mut own_words) = ([0.0; LANES], [0; LANES]);
+            for (lane, &place) in places.iter().enumerate() {
+                (normals[lane], own_words[lane]) = (values[place as usize], words[place as usize]);
+            }
+            let z = Lanes::new(simd, normals);
+            let u = half_open_lanes(Words::load_array(simd, own_words));
+            let (refusals, cores) = (
+                !self.is_accepted(z, u).to_bitmask(),
+                self.core_at(z).to_array(),
+            );
+            for (lane, place) in places.iter().map(|&place| place as usize).enumerate() {
+                values[place] = cores[lane];
+                rejected[place / LANES] |= ((refusals >> lane & 1) as u8) << (place % LANES);
+            }
+        }
+        rejected
     }
 
     /// The mean of [`depth`](Self::depth).

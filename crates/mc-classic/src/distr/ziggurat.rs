@@ -6,19 +6,18 @@
 
 use mc_rng::fill_words;
 use mc_simd::fearless_simd::prelude::*;
-use mc_simd::fearless_simd::u64x2;
 use mc_simd::{LANES, Lanes, Real, Words, dispatch, ln, normal_quantile};
 use rand::distr::Open01;
 use rand::{Rng, RngExt};
 
-use super::bulk::{BLOCK, mend, split_for_lanes};
+use super::bulk::{BLOCK, gather_pairs, mend, split_for_lanes};
 use super::quick_exp::quick_exp;
 
 const LAYERS: usize = 1024;
 
 pub struct Ziggurat {
-    /// The bits of each layer's width, from the base up, then of 0.
-    widths: [u64; LAYERS + 1],
+    /// Each layer's width, from the base up, then 0.
+    widths: [f64; LAYERS + 1],
     /// The density at each width.
     heights: [f64; LAYERS + 1],
 }
@@ -45,11 +44,11 @@ const NORMAL_TAIL: f64 = 2.685_696_730_342_76e-5;
 impl Ziggurat {
     /// Stacks layers of this `area` on a base whose rectangle has its corner at (`edge`, `height`).
     const fn new(normal: bool, edge: f64, height: f64, area: f64) -> Self {
-        let (mut widths, mut heights) = ([0; LAYERS + 1], [1.0; LAYERS + 1]);
-        (widths[0], heights[0]) = ((area / height).to_bits(), 0.0);
+        let (mut widths, mut heights) = ([0.0; LAYERS + 1], [1.0; LAYERS + 1]);
+        (widths[0], heights[0]) = (area / height, 0.0);
         let (mut x, mut y, mut layer) = (edge, height, 1);
         while layer < LAYERS {
-            (widths[layer], heights[layer]) = (x.to_bits(), y);
+            (widths[layer], heights[layer]) = (x, y);
             let rise = area / x;
             let ln_ratio = 2.0 * const_atanh(rise / (2.0 * y + rise));
             x = if normal {
@@ -84,6 +83,7 @@ const fn const_sqrt(square: f64, mut root: f64) -> f64 {
 
 /// Setting these bits in a word's top 52 gives a float whose excess over the offset is uniform
 /// on (−1, 1) or (0, 1), and never 0.
+#[inline(always)]
 const fn place_bits_and_offset(signed: bool) -> (u64, f64) {
     if signed {
         (2f64.to_bits() | 1, 3.0)
@@ -97,9 +97,9 @@ const fn place_bits_and_offset(signed: bool) -> (u64, f64) {
 fn candidate<const SIGNED: bool>(word: u64) -> (f64, bool) {
     let (bits, offset) = place_bits_and_offset(SIGNED);
     let (widths, layer) = (&TABLES[SIGNED as usize].widths, word as usize % LAYERS);
-    let x = (f64::from_bits(word >> 12 | bits) - offset) * f64::from_bits(widths[layer]);
+    let x = (f64::from_bits(word >> 12 | bits) - offset) * widths[layer];
     let size = if SIGNED { x.abs() } else { x };
-    (x, size < f64::from_bits(widths[layer + 1]))
+    (x, size < widths[layer + 1])
 }
 
 /// Finishes a draw whose first `word` gave an uncertain candidate.
@@ -116,7 +116,7 @@ fn settle<const SIGNED: bool, R: Rng + ?Sized>(mut word: u64, rng: &mut R) -> f6
         if layer == 0 {
             return match SIGNED {
                 true => normal_quantile(u * NORMAL_TAIL).copysign(x),
-                false => f64::from_bits(widths[1]) - ln(u),
+                false => widths[1] - ln(u),
             };
         }
         let y = heights[layer] + u * (heights[layer + 1] - heights[layer]);
@@ -137,12 +137,6 @@ fn sample<const SIGNED: bool, R: Rng + ?Sized>(rng: &mut R) -> f64 {
     }
 }
 
-/// The width of the layer that `word` picks, and that of the layer above.
-#[inline(always)]
-fn two_widths<S: Simd>(simd: S, table: &Ziggurat, word: u64) -> u64x2<S> {
-    u64x2::from_slice(simd, &table.widths[word as usize % LAYERS..][..2])
-}
-
 /// Replaces words by their candidates times `scale` plus `shift`. An uncertain one keeps its word
 /// and sets its bit in `uncertain`.
 #[inline(always)]
@@ -153,18 +147,16 @@ fn convert<const SIGNED: bool, S: Simd>(
     [shift, scale]: [f64; 2],
 ) {
     let (bits, offset) = place_bits_and_offset(SIGNED);
-    let table = &TABLES[SIGNED as usize];
+    let widths = &TABLES[SIGNED as usize].widths;
     for (group, uncertain) in groups.iter_mut().zip(uncertain) {
-        macro_rules! pairs {
-            ($($a:literal $b:literal),*) => {
-                [$(two_widths(simd, table, group[$a]).combine(two_widths(simd, table, group[$b]))),*]
-            };
-        }
-        let [a, b, c, d] = pairs!(0 1, 2 3, 4 5, 6 7);
-        let (width, above) = a.combine(b).deinterleave(c.combine(d));
+        let [width, above] = gather_pairs(
+            simd,
+            #[inline(always)]
+            |lane| &widths[group[lane] as usize % LAYERS..],
+        );
         let words = Words::load_array(simd, *group);
-        let x = (Lanes::from_bits(words >> 12 | bits) - offset) * Lanes::from_bits(width);
-        let certain = if SIGNED { x.abs() } else { x }.less(Lanes::from_bits(above));
+        let x = (Lanes::from_bits(words >> 12 | bits) - offset) * width;
+        let certain = if SIGNED { x.abs() } else { x }.less(above);
         *group = certain
             .select((x * scale + shift).to_bits(), words)
             .to_array();
@@ -217,7 +209,7 @@ mod tests {
     fn layers_touch_the_density_and_have_equal_areas() {
         let densities: [fn(f64) -> f64; 2] = [|x| exp(-x), |x| exp(-0.5 * x * x)];
         for (table, density) in TABLES.iter().zip(densities) {
-            let widths = table.widths.map(f64::from_bits);
+            let widths = table.widths;
             let area =
                 |layer: usize| widths[layer] * (table.heights[layer + 1] - table.heights[layer]);
             for (layer, &width) in widths.iter().enumerate().take(LAYERS).skip(1) {
@@ -225,7 +217,7 @@ mod tests {
                 assert!((area(layer) / area(0) - 1.0).abs() < 1e-10);
             }
         }
-        let edge = f64::from_bits(TABLES[1].widths[1]);
+        let edge = TABLES[1].widths[1];
         assert!((normal_survival(edge) / NORMAL_TAIL - 1.0).abs() < 1e-14);
     }
 }

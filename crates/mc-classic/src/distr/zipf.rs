@@ -96,7 +96,7 @@ impl Zipf {
         const WORDS: f64 = u64::MAX as f64;
         let n = libm::floor(require(n >= 1.0, "n", "at least 1", n)?);
         // From here on, every weight after the first is 0.
-        let exponent = require(s >= 0.0, "s", "at least 0", s)?.min(2000.0);
+        let exponent = require(s >= 0.0, "s", "at least 0", s)?.abs().min(2000.0);
         require(
             n.is_finite() || s > 1.0,
             "s",
@@ -109,7 +109,12 @@ impl Zipf {
         } else {
             0.0
         };
-        require(overflow <= MAX_OVERFLOW, "s", NO_OVERFLOW_INVERSE, s)?;
+        require(
+            overflow <= MAX_OVERFLOW && total.is_finite(),
+            "s",
+            NO_OVERFLOW_INVERSE,
+            s,
+        )?;
         let s = exponent;
         Ok(Self {
             n,

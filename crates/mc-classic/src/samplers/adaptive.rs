@@ -347,35 +347,28 @@ impl<F: FnMut(f64) -> f64> AdaptiveRejection<F> {
     /// # Errors
     ///
     /// With a point where the log density proves to be NaN or not concave. Earlier draws then
-    /// have another law.
+    /// have another law, and later calls fail too.
     pub fn sample<R: Rng + ?Sized>(&mut self, rng: &mut R) -> Result<f64, Error> {
         for _ in 0..MAX_TRIES {
             let Hull { pieces, masses, .. } = &self.hull;
-            let Some(total) = masses.last().filter(|_| masses.len() == pieces.len()) else {
-                break;
-            };
+            let Some(total) = masses.last() else { break };
             let mass = rng.random::<f64>() * total;
             let piece = pieces[masses
                 .partition_point(|&sum| sum <= mass)
                 .min(pieces.len() - 1)];
             let x = piece.point(rng.sample(Open01));
             let level = piece.above.at(x) - rng.sample::<f64, _>(Exp1);
-            if piece.below.is_some_and(|chord| level <= chord.at(x))
-                || self.hull.examine(&mut self.log_density, piece, x, level)?
-            {
+            if piece.below.is_some_and(|chord| level <= chord.at(x)) {
+                return Ok(x);
+            }
+            let accepted = self.hull.examine(&mut self.log_density, piece, x, level);
+            // An envelope that has proved false must give no more draws.
+            if accepted.inspect_err(|_| self.hull.masses.clear())? {
                 return Ok(x);
             }
         }
-        let highest = self
-            .hull
-            .knots
-            .iter()
-            .copied()
-            .reduce(|a, b| if a.height > b.height { a } else { b });
-        Err(refuse(
-            "concave, and spread over many floats",
-            highest.unwrap_or(self.hull.knots[0]),
-        ))
+        let middle = self.hull.knots[self.hull.knots.len() / 2];
+        Err(refuse("concave, and spread over many floats", middle))
     }
 
     /// Fills `out` with independent draws.

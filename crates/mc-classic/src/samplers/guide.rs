@@ -35,11 +35,19 @@ impl Guide {
         }
     }
 
+    /// An entry that is not past the one for the probability `p`, and nearly always is that one.
+    #[inline(always)]
+    pub fn start(&self, p: f64) -> usize {
+        let slot = (1.0 + p).to_bits().wrapping_sub(1f64.to_bits()) >> self.shift;
+        self.starts
+            .get(slot as usize)
+            .map_or(0, |&index| index as usize)
+    }
+
     /// The first entry that reaches the probability `p`.
     #[inline(always)]
     pub fn find(&self, p: f64) -> usize {
-        let slot = ((1.0 + p).to_bits() - 1f64.to_bits()) >> self.shift;
-        let mut index = self.starts[slot as usize] as usize;
+        let mut index = self.start(p);
         while self.ends[index] < p {
             index += 1;
         }

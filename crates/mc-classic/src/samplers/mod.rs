@@ -10,7 +10,8 @@
 //! | A density in any dimension, and a proposal that bounds it | [`Rejection`] | exact |
 //!
 //! The four inversions are distributions like those of [`distr`](crate::distr), with `sample`,
-//! `fill` and a [`Quantile`](crate::distr::Quantile). [`BoxMuller`] is here for study.
+//! `fill` and a [`Quantile`](crate::distr::Quantile), and each is a [`Law`](crate::Law) to take
+//! expectations under. [`BoxMuller`] is here for study.
 //!
 //! ```
 //! use mc_classic::prelude::*;
@@ -40,10 +41,10 @@ pub use numerical::NumericalInversion;
 pub use rejection::{Accepted, Rejection};
 pub use table::TableInversion;
 
-/// Implements `Quantile`, `Distribution` and `BulkDistribution` from the method `invert(p)`, which
-/// sees only probabilities.
+/// Implements `Quantile`, the draws and `Law` from the method `invert(p)`, which sees only
+/// probabilities. A faster `quantiles` may follow.
 macro_rules! draws_by_inversion {
-    ($sampler:ty $(where $function:ident)?) => {
+    ($sampler:ty $(where $function:ident)? $(, $quantiles:item)?) => {
         const _: () = {
             use rand::{Rng, RngExt};
             use $crate::distr::{BulkDistribution, Distribution, Open01, Quantile, bulk};
@@ -58,6 +59,8 @@ macro_rules! draws_by_inversion {
                     let p = if q > 0.0 { (1.0 - q).min(1f64.next_down()) } else { 1.0 };
                     if q >= 0.0 { self.quantile(p) } else { f64::NAN }
                 }
+
+                $($quantiles)?
             }
 
             impl$(<$function: Fn(f64) -> f64>)? Distribution<f64> for $sampler {
@@ -71,8 +74,30 @@ macro_rules! draws_by_inversion {
                 fn fill<R: Rng + ?Sized>(&self, rng: &mut R, out: &mut [f64]) {
                     for block in out.chunks_mut(bulk::BLOCK) {
                         Open01.fill(rng, block);
-                        bulk::map(block, |u| self.invert(u));
+                        self.quantiles(block);
                     }
+                }
+            }
+
+            #[cfg(feature = "std")]
+            impl$(<$function: Fn(f64) -> f64 + Sync>)? $crate::Law for $sampler {
+                fn dimension(&self) -> usize {
+                    1
+                }
+
+                fn sample_points(&self, rng: &mut mc_rng::AnyRng<'_>, points: &mut [f64]) {
+                    self.fill(rng, points);
+                }
+
+                fn as_transform(&self) -> Option<&dyn $crate::Transform> {
+                    Some(self)
+                }
+            }
+
+            #[cfg(feature = "std")]
+            impl$(<$function: Fn(f64) -> f64 + Sync>)? $crate::Transform for $sampler {
+                fn transform(&self, points: &mut [f64]) {
+                    self.quantiles(points);
                 }
             }
         };

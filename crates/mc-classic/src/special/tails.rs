@@ -14,11 +14,13 @@ pub struct Tails {
 impl Tails {
     pub const NAN: Self = Self::from_lower(f64::NAN);
 
+    #[inline]
     pub const fn from_lower(lower: f64) -> Self {
         let upper = 1.0 - lower;
         Self { lower, upper }
     }
 
+    #[inline]
     pub const fn from_upper(upper: f64) -> Self {
         Self::from_lower(upper).swapped()
     }
@@ -38,20 +40,24 @@ impl Tails {
         Self::from_upper(normal_survival(z.abs())).swapped_if(z < 0.0)
     }
 
+    #[inline]
     pub const fn swapped(self) -> Self {
         let (lower, upper) = (self.upper, self.lower);
         Self { lower, upper }
     }
 
+    #[inline]
     pub fn swapped_if(self, swap: bool) -> Self {
         if swap { self.swapped() } else { self }
     }
 
     /// Whether both are probabilities.
+    #[inline]
     pub fn is_valid(self) -> bool {
         self.lower >= 0.0 && self.upper >= 0.0
     }
 
+    #[inline]
     pub fn is_in_upper_half(self) -> bool {
         self.upper < self.lower
     }

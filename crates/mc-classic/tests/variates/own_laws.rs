@@ -132,9 +132,14 @@ fn u_error(law: &NumericalInversion, cdf: impl Fn(f64) -> f64) -> f64 {
         .map(|step| 0.95f64.powi(step))
         .flat_map(|u| [u, 1.0 - u]);
     let even = (0..30_011).map(|step| f64::from(step) / 30_011.0);
-    even.chain(tails)
-        .map(|u| (cdf(law.quantile(u)) - u).abs())
-        .fold(0.0, f64::max)
+    let probabilities: Vec<f64> = even.chain(tails).collect();
+    let mut in_bulk = probabilities.clone();
+    law.quantiles(&mut in_bulk);
+    let errors = probabilities.into_iter().zip(in_bulk).map(|(u, x)| {
+        assert_eq!(x, law.quantile(u));
+        (cdf(x) - u).abs()
+    });
+    errors.fold(0.0, f64::max)
 }
 
 #[test]
@@ -230,4 +235,38 @@ fn a_density_that_cannot_be_inverted_says_why() {
     );
     refusal(|x| 2.0 + (1e9 * x).sin(), 0.0, 1.0, "smooth enough");
     refusal(|_| 1.0, 1.0, 0.0, "high must be above low");
+}
+
+#[test]
+fn an_inverted_law_has_a_density_and_serves_in_expectations() -> Result<(), Error> {
+    let exact = Gamma::new(3.0, 1.0)?;
+    let law = NumericalInversion::new(|x| x * x * (-x).exp(), 0.0, INF)?;
+    for x in (1..200).map(|step| exact.quantile(f64::from(step) / 200.0)) {
+        assert!((law.cdf(x) - exact.cdf(x)).abs() <= 1e-10, "{x}");
+        assert!(
+            (law.log_density(x) - exact.log_density(x)).abs() < 3e-6,
+            "{x}"
+        );
+    }
+    assert!(
+        both_ways(&law, DRAWS)[1]
+            .iter()
+            .all(|&x| law.log_density(x).is_finite())
+    );
+    assert_eq!(
+        [-1.0, 1e3, INF].map(|x| (law.cdf(x), law.log_density(x))),
+        [(0.0, -INF), (1.0, -INF), (1.0, -INF)]
+    );
+
+    let table = TableInversion::discrete(&[1.0, 5.0], &[1.0, 1.0])?;
+    for mean in [
+        expect(&table, |x| x[0]).run()?,
+        expect(Independent::new(law, 1), |x| x[0]).run()?,
+    ] {
+        assert!(
+            (mean.value() - 3.0).abs() < 5.0 * mean.standard_error().min(0.02),
+            "{mean}"
+        );
+    }
+    Ok(())
 }

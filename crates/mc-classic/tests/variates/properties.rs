@@ -1,10 +1,15 @@
 //! Identities that hold for any parameters.
 
+use std::fmt::Debug;
+
+use mc_classic::Error;
 use mc_classic::distr::weighted::{AliasColumn, build_alias, pick_alias};
 use mc_classic::prelude::*;
-use mc_classic::samplers::CdfInversion;
+use mc_classic::samplers::*;
 use mc_classic::special::{beta_cdf, gamma_cdf, gamma_survival};
 use quickcheck::{Gen, QuickCheck, Testable};
+
+use crate::checks::rng;
 
 fn check(property: impl Testable) {
     QuickCheck::new()
@@ -107,4 +112,149 @@ fn an_alias_table_holds_each_weight_to_rounding() {
             })
         }) as fn(Vec<u32>) -> bool,
     );
+}
+
+/// Values that constructors meet by mistake, and a few ordinary ones.
+const AWKWARD: [f64; 13] = [
+    f64::NAN,
+    f64::NEG_INFINITY,
+    f64::MIN,
+    -1.0,
+    -0.0,
+    0.0,
+    5e-324,
+    1e-300,
+    0.5,
+    1.0,
+    3.0,
+    f64::MAX,
+    f64::INFINITY,
+];
+
+fn awkward_triples() -> impl Iterator<Item = [f64; 3]> {
+    AWKWARD.into_iter().flat_map(|a| {
+        AWKWARD
+            .into_iter()
+            .flat_map(move |b| AWKWARD.map(|c| [a, b, c]))
+    })
+}
+
+/// An accepted law draws no NaN, and gives none for the density of its draws or for its median.
+#[track_caller]
+fn is_sound<T: Copy + Default + PartialEq + Debug, D>(law: Result<D, Error>, median: fn(&D) -> T)
+where
+    D: BulkDistribution<T> + LogDensity<T> + Debug,
+{
+    let Ok(law) = law else { return };
+    let mut draws = [law.sample(&mut rng()); 26];
+    law.fill(&mut rng(), &mut draws[2..]);
+    draws[1] = median(&law);
+    let copy = draws;
+    assert!(
+        draws == copy && draws[..3].iter().all(|&x| !law.log_density(x).is_nan()),
+        "{law:?}: {draws:?}"
+    );
+}
+
+#[test]
+fn distributions_refuse_awkward_parameters_or_give_numbers() {
+    macro_rules! with_quantiles {
+        ($($law:expr),* $(,)?) => { $(is_sound($law, |law| law.quantile(0.5));)* };
+    }
+    for [a, b, c] in awkward_triples() {
+        let [n, m, k] = [a, b, c].map(|size| size as u64);
+        with_quantiles!(
+            Frechet::new(a, b, c),
+            Triangular::new(a, b, c),
+            Pert::new(a, b).with_mode(c),
+            Pert::new(0.0, a).with_shape(b).with_mean(c),
+            TruncatedNormal::new(a, 1.0, b, c),
+            TruncatedNormal::new(0.5, a, b, c),
+        );
+        is_sound(SkewNormal::new(a, b, c), |_| 0.0);
+        is_sound(Hypergeometric::new(n, m, k), |_| 0);
+        is_sound(WeightedAliasIndex::new(vec![a, b, c]), |_| 0);
+        is_sound(WeightedIndex::new([a, b, c]), |_| 0);
+        if let Ok(law) = Dirichlet::new(&[a, b, c]) {
+            let shares = law.sample(&mut rng());
+            assert!(
+                (shares.iter().sum::<f64>() - 1.0).abs() < 1e-15
+                    && !law.log_density(&shares).is_nan(),
+                "{law:?}"
+            );
+        }
+        if let Ok(law) = Multinomial::new(n, &[b, c]) {
+            assert!(
+                law.log_density(&law.sample(&mut rng())) > f64::MIN,
+                "{law:?}"
+            );
+        }
+        if c != 1.0 {
+            continue;
+        }
+        with_quantiles!(
+            Normal::new(a, b),
+            Normal::from_mean_cv(a, b),
+            LogNormal::new(a, b),
+            LogNormal::from_mean_cv(a, b),
+            Gamma::new(a, b),
+            LogGamma::new(a, b),
+            Beta::new(a, b),
+            FisherF::new(a, b),
+            Cauchy::new(a, b),
+            Laplace::new(a, b),
+            Logistic::new(a, b),
+            Gumbel::new(a, b),
+            Weibull::new(a, b),
+            Pareto::new(a, b),
+            InverseGaussian::new(a, b),
+            Exp::new(a),
+            ChiSquared::new(a),
+            StudentT::new(a),
+            Poisson::new(a),
+            Binomial::new(n, b),
+            NegativeBinomial::new(a, b),
+            Geometric::new(a),
+            Zipf::new(a, b),
+            Zeta::new(a),
+            Bernoulli::new(a),
+            Bernoulli::from_ratio(a as u32, b as u32),
+        );
+        is_sound(NormalInverseGaussian::new(a, b), |_| 0.0);
+    }
+    assert!(Dirichlet::new(&[]).is_err() && Multinomial::new(1, &[]).is_err());
+    assert!(WeightedAliasIndex::<f64>::new(Vec::new()).is_err());
+    assert!(
+        [0, usize::MAX]
+            .iter()
+            .all(|&size| Ball::new(size).is_err() && Sphere::new(size).is_err())
+    );
+}
+
+#[test]
+fn samplers_refuse_awkward_ranges_or_stay_inside_them() {
+    for [low, high, value] in awkward_triples() {
+        let check = |x: f64| assert!(low <= x && x <= high, "{x} for {:?}", [low, high, value]);
+        let mut rng = rng();
+        let tent = |x: f64| -(x - 0.7).abs();
+        let _ = AdaptiveRejection::new(tent, low, high, value)
+            .and_then(|mut law| law.sample(&mut rng))
+            .map(check);
+        let _ = TableInversion::interpolated(&[low, high], &[value, 1.0])
+            .map(|law| check(law.sample(&mut rng)));
+        let _ = CdfInversion::new(|x| f64::from(x >= value), low, high)
+            .map(|law| check(law.sample(&mut rng)));
+        if let Ok(law) = TableInversion::discrete(&[low, high], &[value, 1.0]) {
+            assert!([low, high].contains(&law.sample(&mut rng)));
+        }
+        if value == 1.0 {
+            let _ = NumericalInversion::new(|_| value, low, high)
+                .map(|law| check(law.sample(&mut rng)));
+            let law = Independent::new(Open01, high as usize);
+            let _ = Rejection::new(|_| 0.0, law, low)
+                .draws(1)
+                .max_proposals(9)
+                .run();
+        }
+    }
 }

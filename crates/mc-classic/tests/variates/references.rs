@@ -168,3 +168,27 @@ fn uniform_integers_and_coins_have_exact_tails() -> Result<(), mc_classic::Error
     }
     Ok(())
 }
+
+#[test]
+fn code_written_for_rand_distr_keeps_its_meaning() -> Result<(), Box<dyn std::error::Error>> {
+    struct Model {
+        rate: Gamma<f64>,
+        choice: weighted::WeightedAliasIndex<u32>,
+    }
+    let model = Model {
+        rate: Gamma::<f64>::new(2.0, 5.0)?,
+        choice: weighted::WeightedAliasIndex::new([0, 3].into_iter().collect())?,
+    };
+    let mut rng = crate::checks::rng();
+    let arrivals: Poisson<f64> = Poisson::new(rng.sample(model.rate))?;
+    assert!(arrivals.sample_iter(&mut rng).take(10).sum::<u64>() > 0);
+    assert_eq!(model.choice.sample(&mut rng), 1);
+    let (dirichlet, mut shares): (multi::Dirichlet<f64>, _) =
+        (Dirichlet::new(&[1.0, 2.0])?, [0.0; 2]);
+    dirichlet.sample_to_slice(&mut rng, &mut shares);
+    assert!(shares[0] > 0.0);
+    assert_eq!(Normal::from_mean_cv(10.0, 0.5)?.from_zscore(2.0), 20.0);
+    let log_normal = LogNormal::from_mean_cv(2.0, 3f64.sqrt())?;
+    assert_close(log_normal.from_zscore(0.0), 1.0, 1e-15, "the median");
+    Ok(())
+}

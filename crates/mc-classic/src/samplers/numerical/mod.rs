@@ -6,13 +6,17 @@ mod scan;
 use alloc::vec::Vec;
 use core::f64::consts::PI;
 
-use mc_simd::{Real, ln};
+use mc_simd::fearless_simd::prelude::*;
+use mc_simd::{LANES, Lanes, Real, dispatch, ln, polynomial};
 
 use self::integral::Integral;
 use super::draws_by_inversion;
 use super::guide::Guide;
 use crate::Error;
+use crate::distr::bulk::{BLOCK, Flags, gather_pairs, map, mend, split_for_lanes};
+use crate::distr::{Cdf, LogDensity};
 use crate::error::ordered;
+use crate::special::tails::first_crossing;
 
 /// Coefficients of each polynomial.
 const TERMS: usize = 6;
@@ -49,13 +53,19 @@ pub struct NumericalInversion {
     log_integral: f64,
 }
 
-/// The quantile as a polynomial in t = (u − `start`) × `stretch`. It fills one cache line.
+/// The quantile as a polynomial in t = (u − start) × stretch. It holds the start, the stretch and
+/// the coefficients, and fills one cache line.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(align(64))]
-struct Piece {
-    start: f64,
-    stretch: f64,
-    coefficients: [f64; TERMS],
+struct Piece([f64; 2 + TERMS]);
+
+/// The t and the value of a piece at `u`.
+#[inline(always)]
+fn evaluate<T: Real>([start, stretch, c @ ..]: [T; 2 + TERMS], u: T) -> (T, T) {
+    let t = (u - start) * stretch;
+    let square = t * t;
+    let even = c[0] + square * (c[2] + square * c[4]);
+    (t, even + t * (c[1] + square * (c[3] + square * c[5])))
 }
 
 /// The user's function, on either scale.
@@ -181,11 +191,11 @@ impl NumericalInversion {
             from = to;
         }
         // The pieces are stretched to take in the mass of the cut tails.
-        let mass = [pieces[0].start, ends[ends.len() - 1]];
+        let mass = [pieces[0].0[0], ends[ends.len() - 1]];
         let rescaled = |u: f64| (u - mass[0]) / (mass[1] - mass[0]);
-        for (piece, end) in pieces.iter_mut().zip(&mut ends) {
-            (piece.start, *end) = (rescaled(piece.start), rescaled(*end));
-            piece.stretch = 1.0 / (*end - piece.start).max(f64::MIN_POSITIVE);
+        for (Piece([start, stretch, ..]), end) in pieces.iter_mut().zip(&mut ends) {
+            (*start, *end) = (rescaled(*start), rescaled(*end));
+            *stretch = 1.0 / (*end - *start).max(f64::MIN_POSITIVE);
         }
         Ok(Self {
             pieces,
@@ -196,24 +206,94 @@ impl NumericalInversion {
     }
 
     #[inline(always)]
+    fn clamp<T: Real>(&self, x: T) -> T {
+        x.at_least(x.constant(self.range[0]))
+            .at_most(x.constant(self.range[1]))
+    }
+
+    #[inline(always)]
     fn invert(&self, u: f64) -> f64 {
-        self.pieces[self.guide.find(u)]
-            .at(u)
-            .at_least(self.range[0])
-            .at_most(self.range[1])
+        self.clamp(evaluate(self.pieces[self.guide.find(u)].0, u).1)
+    }
+
+    /// Inverts each probability that lies in the piece where its search starts, and flags the rest.
+    #[inline(always)]
+    fn invert_most<S: Simd>(&self, simd: S, groups: &mut [[f64; LANES]]) -> Flags {
+        let mut missed = [0; BLOCK / LANES];
+        for (group, missed) in groups.iter_mut().zip(&mut missed) {
+            let mut pieces = [&self.pieces[0]; LANES];
+            for lane in 0..LANES {
+                pieces[lane] = &self.pieces[self.guide.start(group[lane])];
+            }
+            let u = Lanes::new(simd, *group);
+            let mut piece = [u; 2 + TERMS];
+            for (index, pair) in piece.as_chunks_mut().0.iter_mut().enumerate() {
+                *pair = gather_pairs(
+                    simd,
+                    #[inline(always)]
+                    |lane| &pieces[lane].0[2 * index..],
+                );
+            }
+            let (t, x) = evaluate(piece, u);
+            let inside = u.constant(0.0).less_equal(t) & t.less(u.constant(1.0));
+            *group = Lanes::select(inside, self.clamp(x), u).to_array();
+            *missed = !inside.to_bitmask() as u8;
+        }
+        missed
+    }
+
+    /// The CDF of the draws at `x`, and their density.
+    fn locate(&self, x: f64) -> (f64, f64) {
+        let after = self.pieces.partition_point(|piece| piece.0[2] <= x);
+        let Some(index) = after.checked_sub(1) else {
+            return (0.0, 0.0);
+        };
+        let (Piece(piece), (start, end)) = (self.pieces[index], self.guide.span(index));
+        let excess = |u: f64| evaluate(piece, u).1 - x;
+        let [below, above] = [start, end].map(excess);
+        let u = match (below < 0.0, above > 0.0) {
+            (true, true) => first_crossing([start, end], [below, above], excess),
+            (false, _) => start,
+            (true, false) => end,
+        };
+        let [_, stretch, _, rest @ ..] = piece;
+        let slopes: [f64; TERMS - 1] =
+            core::array::from_fn(|power| rest[power] * (power + 1) as f64);
+        let slope = polynomial((u - start) * stretch, &slopes);
+        // Past a piece's end by more than rounding lies a gap without mass.
+        let in_gap =
+            -above > 1e-9 * (above - below) + 4.0 * f64::EPSILON * x.abs() || x > self.range[1];
+        (
+            u,
+            if in_gap {
+                0.0
+            } else {
+                (end - start) / slope.abs()
+            },
+        )
+    }
+}
+
+/// The CDF of the draws, which is within 10⁻¹⁰ of the true one.
+impl Cdf for NumericalInversion {
+    fn cdf(&self, x: f64) -> f64 {
+        if x.is_nan() { x } else { self.locate(x).0 }
+    }
+
+    fn survival(&self, x: f64) -> f64 {
+        1.0 - self.cdf(x)
+    }
+}
+
+/// The normalised density of the draws themselves, so importance weights made from it are exact.
+/// Where there is mass, it has about six digits of the true density.
+impl LogDensity for NumericalInversion {
+    fn log_density(&self, x: f64) -> f64 {
+        if x.is_nan() { x } else { ln(self.locate(x).1) }
     }
 }
 
 impl Piece {
-    #[inline(always)]
-    fn at(&self, u: f64) -> f64 {
-        // The even and the odd terms side by side, which is quicker than Horner's rule.
-        let (t, c) = ((u - self.start) * self.stretch, &self.coefficients);
-        let square = t * t;
-        let [even, odd] = [0, 1].map(|k| c[k] + square * (c[k + 2] + square * c[k + 4]));
-        even + t * odd
-    }
-
     /// The piece between two points (x, u) of the CDF, and its largest error in u.
     fn fit(
         integral: &Integral<'_>,
@@ -221,12 +301,7 @@ impl Piece {
         to: (f64, f64),
     ) -> Result<(Self, f64), Error> {
         let (width, mass) = (to.0 - from.0, to.1 - from.1);
-        let mut piece = Self {
-            start: from.1,
-            stretch: 1.0 / mass,
-            coefficients: [0.0; TERMS],
-        };
-        piece.coefficients[..2].copy_from_slice(&[from.0, width]);
+        let mut piece = Self([from.1, 1.0 / mass, from.0, width, 0.0, 0.0, 0.0, 0.0]);
         // A straight line cannot be wrong by more than the mass that it spans.
         if mass <= PIECE_ERROR || from.0.next_up() == to.0 {
             return Ok((
@@ -251,14 +326,13 @@ impl Piece {
         if ts.array_windows().any(|[left, right]| right - left > 0.35) {
             return Ok((piece, f64::INFINITY));
         }
-        piece.coefficients = interpolate(&ts, offsets);
-        piece.coefficients[0] = from.0;
+        piece.0[3..].copy_from_slice(&interpolate(&ts, offsets)[1..]);
 
         let (mut error, mut previous) = (0.0f64, from.0);
         for &[left, right] in ts.array_windows() {
             for share in [0.1, 0.5, 0.9] {
                 let u = from.1 + mass * (left + share * (right - left));
-                let x = piece.at(u);
+                let x = evaluate(piece.0, u).1;
                 if !(previous..=to.0).contains(&x) || error > PIECE_ERROR {
                     return Ok((piece, f64::INFINITY));
                 }
@@ -286,4 +360,14 @@ fn interpolate(nodes: &[f64; TERMS], mut values: [f64; TERMS]) -> [f64; TERMS] {
     values
 }
 
-draws_by_inversion!(NumericalInversion);
+draws_by_inversion!(
+    NumericalInversion,
+    fn quantiles(&self, probabilities: &mut [f64]) {
+        let (whole, rest) = split_for_lanes(probabilities);
+        for block in whole.chunks_mut(BLOCK) {
+            let missed = dispatch!(simd => self.invert_most(simd, block.as_chunks_mut().0));
+            mend(block, &missed, |p| self.quantile(p));
+        }
+        map(rest, |p| self.quantile(p));
+    }
+);
