@@ -25,11 +25,7 @@ fn main() {
     let mut outcomes = Vec::new();
     for posterior in posteriors() {
         if let Some(model) = posterior.hand_written().expect("the data suit the model") {
-            outcomes.push(race(
-                posterior.name,
-                &*model,
-                &Answer::of(&posterior, &*model),
-            ));
+            outcomes.push(race(posterior.name, &*model, &Answer::of(&posterior)));
         }
     }
     for (name, model) in [

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::time::Instant;
 
 use harness::timed;
 use mc_mcmc::Draws;
@@ -60,11 +61,17 @@ impl CpuLogpFunc for Density<'_> {
     }
 }
 
-/// The seconds taken and the draws. It uses the bare chains, which keep no statistics.
-pub fn run(model: &dyn Model, settings: impl Settings, seed: u64) -> (f64, Draws) {
+/// The seconds taken and the draws, or `None` if one chain took more than `patience` seconds. It
+/// uses the bare chains, which keep no statistics.
+pub fn run(
+    model: &dyn Model,
+    settings: impl Settings,
+    seed: u64,
+    patience: f64,
+) -> Option<(f64, Draws)> {
     let (dimension, mut rng) = (model.dimension(), StdRng::seed_from_u64(seed));
-    let mut run_chain = |number| {
-        let math = CpuMath::new(Density(model));
+    let run_chain = |number| {
+        let (started, math) = (Instant::now(), CpuMath::new(Density(model)));
         let mut chain = settings
             .new_chain(number, math, &mut rng)
             .expect("the defaults");
@@ -74,18 +81,21 @@ pub fn run(model: &dyn Model, settings: impl Settings, seed: u64) -> (f64, Draws
                 .collect::<Vec<_>>()
         };
         assert!((0..100).any(|_| chain.set_position(&start()).is_ok()));
-        for _ in 0..settings.hint_num_tune() {
+        for draw in 0..settings.hint_num_tune() {
             chain.draw().expect("a warm-up draw");
+            if draw % 16 == 0 && started.elapsed().as_secs_f64() > patience {
+                return None;
+            }
         }
         let mut rows = vec![0.0; DRAWS * dimension];
         for row in rows.chunks_exact_mut(dimension) {
             model.to_natural(&chain.draw().expect("a draw").0, row);
         }
-        rows
+        Some(rows)
     };
-    let (seconds, chains) = timed(|| (0..CHAINS).map(&mut run_chain).collect::<Vec<_>>());
-    (
+    let (seconds, chains) = timed(|| (0..CHAINS).map(run_chain).collect::<Option<Vec<_>>>());
+    Some((
         seconds,
-        Draws::new(model.names(), chains).expect("distinct names"),
-    )
+        Draws::new(model.names(), chains?).expect("distinct names"),
+    ))
 }
