@@ -1,5 +1,7 @@
 //! Statistics of a single series that depend on its order.
 
+use std::sync::{Arc, OnceLock};
+
 use rustfft::algorithm::Radix4;
 use rustfft::num_complex::Complex64;
 use rustfft::{Fft, FftDirection};
@@ -43,12 +45,21 @@ impl<'a> LagSums<'a> {
     }
 }
 
+/// Planning costs half as much as transforming, so plans for the usual short chains are kept.
+fn transform(size: usize) -> Arc<Radix4<f64>> {
+    static PLANS: [OnceLock<Arc<Radix4<f64>>>; 16] = [const { OnceLock::new() }; 16];
+    // The library's planner would pick by processor an algorithm with other rounding.
+    let plan = || Arc::new(Radix4::new(size, FftDirection::Forward));
+    PLANS
+        .get(size.ilog2() as usize)
+        .map_or_else(plan, |kept| Arc::clone(kept.get_or_init(plan)))
+}
+
 /// The transform of the summed power spectra.
 fn all_lags(series: &[&[f64]]) -> Vec<f64> {
     let longest = series.iter().map(|series| series.len()).max().unwrap_or(0);
     let size = (2 * longest).next_power_of_two();
-    // The library's planner would pick by processor an algorithm with other rounding.
-    let fft = Radix4::new(size, FftDirection::Forward);
+    let fft = transform(size);
     let mut scratch = vec![Complex64::ZERO; fft.get_inplace_scratch_len()];
     let mut signal = vec![Complex64::ZERO; size];
     let mut power = vec![Complex64::ZERO; size];

@@ -91,15 +91,16 @@ impl Sorted {
             value: (draw.value - median).abs(),
             ..*draw
         };
-        // Distances fall and then rise, so the farthest draw left is always at one end.
-        let mut folded = draws.to_vec();
+        let distances: Vec<Ranked> = draws.iter().map(fold).collect();
+        // Distances fall and then rise, so the farthest draw left is always at one end. They order
+        // as their bits do, and integers keep this chain of comparisons short.
         let (mut low, mut high) = (0, draws.len());
+        let mut folded = distances.clone();
         for slot in folded.iter_mut().rev() {
-            let (left, right) = (fold(&draws[low]), fold(&draws[high - 1]));
-            let take_left = left.value > right.value;
-            *slot = std::hint::select_unpredictable(take_left, left, right);
-            low += usize::from(take_left);
-            high -= usize::from(!take_left);
+            let take_low = distances[low].value.to_bits() > distances[high - 1].value.to_bits();
+            *slot = distances[std::hint::select_unpredictable(take_low, low, high - 1)];
+            low += usize::from(take_low);
+            high -= usize::from(!take_low);
         }
         normal_scores(&folded, self.0.len())
     }
@@ -124,10 +125,20 @@ impl Sorted {
 /// Φ⁻¹((rank − 3/8)/(S + 1/4)) at each sorted draw's position, with tied ranks averaged.
 fn normal_scores(sorted: &[Ranked], positions: usize) -> Vec<f64> {
     let per_rank = 1.0 / (sorted.len() as f64 + 0.25);
-    let mut by_rank = Vec::with_capacity(sorted.len());
-    for ties in sorted.chunk_by(|a, b| a.value == b.value) {
-        let rank = by_rank.len() as f64 + 0.5 * (ties.len() + 1) as f64;
-        by_rank.extend(ties.iter().map(|_| (rank - 0.375) * per_rank));
+    let probability =
+        |start: usize, end: usize| (0.5 * (start + end + 1) as f64 - 0.375) * per_rank;
+    let (mut by_rank, mut start) = (vec![0.0; sorted.len()], 0);
+    for end in 1..=sorted.len() {
+        if sorted
+            .get(end)
+            .is_none_or(|next| next.value != sorted[start].value)
+        {
+            match &mut by_rank[start..end] {
+                [alone] => *alone = probability(start, end),
+                tied => tied.fill(probability(start, end)),
+            }
+            start = end;
+        }
     }
     mc_simd::slice::normal_quantile(&mut by_rank);
     let mut scores = vec![0.0; positions];

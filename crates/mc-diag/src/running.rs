@@ -227,6 +227,12 @@ pub(crate) struct Total {
 }
 
 impl Total {
+    /// Whether the running squares neither overflowed nor underflowed, as `thinned` draws show.
+    pub fn kept_its_range(&self, thinned: &Trace<'_>) -> bool {
+        let Ok(sd) = self.sd else { return true };
+        sd.is_finite() && (sd > 1e-150 || thinned.sd() == Ok(0.0))
+    }
+
     fn new(chains: &[RunningChain], column: usize, stride: u64) -> Self {
         let each = || {
             chains
@@ -272,7 +278,8 @@ impl Draws {
     ///
     /// The [`summary`](Self::summary) takes each mean, its standard error and the standard
     /// deviation, and its checks of the sampler's statistics, from *all* the draws. Everything else,
-    /// traces and files included, sees the thinned ones.
+    /// traces and files included, sees the thinned ones; so does all of the row of a variable whose
+    /// spread is too large or small for its square to be an `f64`.
     ///
     /// # Errors
     ///

@@ -13,7 +13,7 @@ use super::axis::Axis;
 /// Plotters rounds to whole units, so a pixel has several of them to keep curves smooth.
 const UNITS: f64 = 4.0;
 /// The width of a character of the small font.
-pub(super) const CHARACTER: f64 = 5.8;
+pub(super) const CHARACTER: f64 = 6.2;
 /// The room for the title, the note and the legend.
 pub(super) const HEADER: f64 = 66.0;
 

@@ -142,16 +142,20 @@ pub(super) fn growing_means(trace: &Trace<'_>) -> Vec<Estimate> {
     let lengths = std::iter::successors(Some(longest), |&length| {
         Some(length * 7 / 8).filter(|&length| length >= (longest / 100).max(10))
     });
+    // A short start would understate its own error, so the whole run's is scaled up instead.
+    let error = trace.mcse_mean().unwrap_or(f64::NAN);
     let estimate = |length: usize| {
         let start = Trace::new(
             trace
                 .chains()
                 .map(|values| &values[..length.min(values.len())]),
         );
+        let count = start.values().len();
+        let shortness = trace.values().len() as f64 / count as f64;
         Some(Estimate::new(
             start.mean().ok()?,
-            start.mcse_mean().ok()?,
-            start.values().len() as u64,
+            error * shortness.sqrt(),
+            count as u64,
         ))
     };
     lengths.filter_map(estimate).collect()

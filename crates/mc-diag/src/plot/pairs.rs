@@ -7,7 +7,7 @@ use super::axis::Axis;
 use super::canvas::{BLUE, CHARACTER, HEADER, Heading, INK, RED, page, shortened, y_margin};
 use super::grid::Chart;
 use super::{Choice, Plot, curves, divergences};
-use crate::{Draws, Error};
+use crate::{Draws, Error, Trace};
 
 /// Scatter plots of each pair of up to six variables, with divergences in red and densities on the
 /// diagonal. Divergences that gather in one place show where the sampler cannot follow the target.
@@ -27,6 +27,12 @@ pub fn pairs(draws: &Draws) -> Result<Plot, Error> {
     if count > 1 && draws.len() > dots {
         notes.push(format!("one draw in {}", draws.len().div_ceil(dots)));
     }
+    if count > 1 && divergent.len() > dots / 2 {
+        notes.push(format!(
+            "one divergence in {}",
+            divergent.len().div_ceil(dots / 2)
+        ));
+    }
     let legend = (!divergent.is_empty()).then(|| (format!("{} divergent", divergent.len()), RED));
     let heading = Heading {
         title: "Pairs".into(),
@@ -34,10 +40,14 @@ pub fn pairs(draws: &Draws) -> Result<Plot, Error> {
         legend: [("draws".into(), BLUE)].into_iter().chain(legend).collect(),
     };
 
-    let axes: Vec<Axis> = variables
-        .iter()
-        .map(|(_, trace)| Axis::around(trace.values().iter().copied()))
-        .collect();
+    let axis = |(_, trace): &(&str, Trace<'_>)| {
+        let shown = thinned(draws.len(), dots).chain(divergent.iter().copied());
+        let bulk = curves::bulk(trace)
+            .into_iter()
+            .flat_map(|bulk| [bulk.at(0.0), bulk.at(1.0)]);
+        Axis::around(shown.map(|draw| trace.values()[draw]).chain(bulk))
+    };
+    let axes: Vec<Axis> = variables.iter().map(axis).collect();
     let side = (640.0 / count as f64).clamp(135.0, 300.0);
     let (left, pitch) = (
         axes[1..]

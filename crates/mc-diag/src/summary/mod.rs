@@ -54,6 +54,7 @@ pub struct Row {
 
 impl Row {
     fn new(name: &str, trace: &Trace<'_>, total: Option<&Total>) -> Self {
+        let total = total.filter(|total| total.kept_its_range(trace));
         Self {
             name: name.into(),
             mean: total.map_or_else(|| trace.mean(), |total| total.mean),

@@ -28,6 +28,8 @@ use std::{fs, io};
 use zarrs::array::{Array, ArrayBuilder, ArraySubset, DataType, Element, FillValue, data_type};
 use zarrs::filesystem::FilesystemStore;
 use zarrs::group::GroupBuilder;
+use zarrs::metadata_ext::group::consolidated_metadata::ConsolidatedMetadata;
+use zarrs::node::Node;
 
 use crate::draws::common_length;
 use crate::names::stem;
@@ -98,8 +100,16 @@ fn fill(draws: &Draws, log_likelihood: Option<&Draws>, length: usize, path: &Pat
         None => group("log_likelihood", draws).write(variables(&own_likelihood))?,
     }
     group("sample_stats", draws).write(statistics(draws))?;
-    // Last, so that a store cut short by a crash does not open.
-    Ok(GroupBuilder::new().build(store, "/")?.store_metadata()?)
+    // The root is last, so that a store cut short by a crash does not open. It lists every node,
+    // without which xarray warns.
+    let mut root = GroupBuilder::new().build(Arc::clone(&store), "/")?;
+    root.store_metadata()?;
+    let nodes = Node::open(&store, "/")?.consolidate_metadata();
+    root.set_consolidated_metadata(nodes.map(|metadata| ConsolidatedMetadata {
+        metadata,
+        ..Default::default()
+    }));
+    Ok(root.store_metadata()?)
 }
 
 fn names(names: &[String]) -> impl Iterator<Item = &str> {

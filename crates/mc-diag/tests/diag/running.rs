@@ -147,3 +147,15 @@ fn a_stored_chain_comes_back_unless_its_sizes_disagree() {
         assert!(serde_json::from_str::<RunningChain>(&changed).is_err());
     }
 }
+
+#[test]
+fn extreme_scales_fall_back_on_the_thinned_draws() {
+    for scale in [1e-200, 1e200, 3e307] {
+        let draws = running(&draws_of(&[(
+            "x",
+            mapped(&ar1(1, 0.0, 2, 4096), |x| x * scale),
+        )]));
+        // The relative error of the sd of 2,048 normal draws is 1/64.
+        assert_close(draws.summary().rows()[0].sd.unwrap(), scale, 5.0 / 64.0);
+    }
+}
