@@ -78,10 +78,12 @@ impl Cubic {
         let offset = polynomial(z, &self.coefficients);
         let rounded = offset + ROUNDER;
         let square = z * z;
-        let margin = (square * square * 0.0105 + 0.026) * self.inverse_mean;
+        // The cubic is within (0.026 + 0.0105z⁴)/mean of the truth.
+        let distance = (rounded - ROUNDER - offset).abs();
+        let reach = (square * square).mul_add(z.constant(0.0105 * self.inverse_mean), distance);
         (
             rounded,
-            ((rounded - ROUNDER - offset).abs() + margin).less(z.constant(0.5)),
+            reach.less(z.constant(0.5 - 0.026 * self.inverse_mean)),
         )
     }
 

@@ -151,7 +151,7 @@ fn outermost(
         };
         let (value, is_last) = (cdf(x), end.is_finite() || x.abs() == f64::MAX);
         let miss = (value - limit).abs();
-        let is_atom = limit == 0.0 && end.is_finite() && value <= 1.0 + ROUNDING && value >= 0.0;
+        let is_atom = limit == 0.0 && end.is_finite() && (0.0..=1.0 + ROUNDING).contains(&value);
         if miss <= 0.25 * f64::EPSILON || (is_last && miss <= ROUNDING) || is_atom {
             return Ok((x, value));
         } else if is_last || value.is_nan() {
