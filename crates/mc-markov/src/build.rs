@@ -1,5 +1,6 @@
 //! The ways to build a chain.
 
+use std::fmt::Debug;
 use std::hash::Hash;
 
 use indexmap::IndexSet;
@@ -116,19 +117,26 @@ impl<T: Time> MarkovChain<T> {
     ///
     /// # Errors
     ///
-    /// As [`from_triplets`](Self::from_triplets), with states numbered as they were found. A
+    /// As [`from_triplets`](Self::from_triplets), naming the state whose successors are at fault. A
     /// state space without end stops at [`MAX_STATES`](crate::MAX_STATES).
-    pub fn from_successors<S: Hash + Eq, I: IntoIterator<Item = (S, f64)>>(
+    pub fn from_successors<S: Hash + Eq + Debug, I: IntoIterator<Item = (S, f64)>>(
         start: S,
         mut successors: impl FnMut(&S) -> I,
     ) -> Result<(Self, Vec<S>)> {
         let mut states: IndexSet<S, foldhash::fast::RandomState> = [start].into_iter().collect();
         let (mut rows, mut entries) = (SparseRows::new(), Vec::new());
+        let locate = |states: &IndexSet<S, _>, error: Error| match error.row() {
+            Some(row) => Error::Successors {
+                state: format!("{:?}", states[row]),
+                cause: Box::new(error),
+            },
+            None => error,
+        };
         while let Some(state) = states.get_index(rows.rows()) {
             for (next, value) in successors(state) {
                 if value != 0.0 {
                     let to = states.insert_full(next).0;
-                    check::entry(rows.rows(), to, value)?;
+                    check::entry(rows.rows(), to, value).map_err(|error| locate(&states, error))?;
                     entries.push((to, value));
                     check_states(states.len())?;
                     check_transitions(rows.entries() + entries.len())?;
@@ -136,7 +144,8 @@ impl<T: Time> MarkovChain<T> {
             }
             rows.push(&mut entries);
         }
-        Ok((Self::checked(rows.finish())?, states.into_iter().collect()))
+        let chain = Self::checked(rows.finish()).map_err(|error| locate(&states, error))?;
+        Ok((chain, states.into_iter().collect()))
     }
 
     pub(crate) fn checked(matrix: Matrix) -> Result<Self> {

@@ -119,6 +119,9 @@ pub enum Error {
         name: String,
         cause: Box<Error>,
     },
+    /// The successors that a function gave for one state are not valid.
+    #[error("in the successors of {state}: {cause}")]
+    Successors { state: String, cause: Box<Error> },
     /// Reading or writing failed.
     #[error("{message}")]
     Io {
@@ -128,6 +131,20 @@ pub enum Error {
     /// The threads could not start.
     #[error(transparent)]
     Run(#[from] mc_run::Error),
+}
+
+impl Error {
+    /// The row of the matrix that is at fault, if one is.
+    pub(crate) fn row(&self) -> Option<usize> {
+        match *self {
+            Self::RowSum { row, .. }
+            | Self::NotProbabilities { row, .. }
+            | Self::Diagonal { row, .. }
+            | Self::Entry { from: row, .. }
+            | Self::Total { state: row, .. } => Some(row),
+            _ => None,
+        }
+    }
 }
 
 impl From<std::io::Error> for Error {

@@ -57,6 +57,8 @@ fn common<T: Time>(name: &str, loaded: &Loaded<T>) -> Value {
             "stationary",
             laws.map(|laws| laws.iter().map(|law| law.values).collect()),
         );
+    } else {
+        eprintln!("there are too many closed classes for a table by class and state");
     }
     if classes.is_irreducible() {
         let numbers: Vec<f64> = (0..states).map(|state| state as f64).collect();

@@ -54,11 +54,13 @@ pub fn write<T: Time>(
     if classes.iter().len() > ROWS {
         writeln!(out, "  and {} more", classes.iter().len() - ROWS)?;
     }
-    writeln!(
-        out,
-        "Reversible: {}",
-        if chain.is_reversible() { "yes" } else { "no" }
-    )?;
+    if classes.is_irreducible() {
+        writeln!(
+            out,
+            "Reversible: {}",
+            if chain.is_reversible() { "yes" } else { "no" }
+        )?;
+    }
 
     section(out, "Stationary law", long_run(chain))?;
     if classes.iter().any(|class| !class.closed) {
@@ -152,6 +154,9 @@ fn mixing<T: Time>(
     chain: &MarkovChain<T>,
     mixing_time: impl Fn() -> Result<f64>,
 ) -> Result<String> {
+    if chain.classes().closed().count() > 1 || !chain.classes().is_aperiodic() {
+        return Ok("spectral gap: 0, as the chain never forgets its start".to_owned());
+    }
     let spectrum = chain.spectrum()?;
     let rough = spectrum.error > 1e-6 * spectrum.gap;
     let error = if rough {
@@ -168,7 +173,7 @@ fn mixing<T: Time>(
     }
     let time = match (chain.states() <= MOST_FOR_PAIRS).then(mixing_time) {
         Some(Ok(time)) => figure(time),
-        Some(Err(error)) => format!("none: {error}"),
+        Some(Err(error)) => format!("not found: {error}"),
         None => format!("left out above {MOST_FOR_PAIRS} states"),
     };
     Ok(format!(

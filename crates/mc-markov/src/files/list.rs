@@ -1,13 +1,15 @@
 //! A table with a row for each move.
 
+use std::collections::HashMap;
+
 use indexmap::IndexMap;
 
 use super::cell::{counting, entry, number, simplified, unprotected, whole};
 use super::table::Table;
 use super::{Format, Parsed, malformed};
-use crate::Result;
 use crate::limits::{check_states, check_transitions};
 use crate::matrix::Matrix;
+use crate::{Error, Result};
 
 const FROM: &[&str] = &[
     "from", "source", "src", "origin", "start", "current", "row", "i",
@@ -130,10 +132,41 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
     Ok(Parsed {
         matrix: Matrix::from_triplets(lines.len(), triplets),
         format: Format::List,
+        misspelling: names
+            .as_ref()
+            .and_then(|names| misspelling(names, &of_mention, &lines)),
         names,
         lines,
         decimals,
     })
+}
+
+/// A name that is used once, and is another but for its case or a full stop.
+fn misspelling(names: &[String], of_mention: &[u32], lines: &[usize]) -> Option<Error> {
+    let mut uses = vec![0_u8; names.len()];
+    for &state in of_mention {
+        uses[state as usize] = uses[state as usize].saturating_add(1);
+    }
+    let key = |state: usize| names[state].trim_end_matches('.').to_lowercase();
+    let once: HashMap<String, usize> = (0..names.len())
+        .filter(|&state| uses[state] == 1)
+        .map(|state| (key(state), state))
+        .collect();
+    if once.is_empty() {
+        return None;
+    }
+    let twin = |other: usize| {
+        Some((
+            *once.get(&key(other)).filter(|&&state| state != other)?,
+            other,
+        ))
+    };
+    let (state, other) = (0..names.len()).find_map(twin)?;
+    let reason = format!(
+        "{:?} occurs once and looks like {:?}; spell them alike, or give it a move to itself to keep both",
+        names[state], names[other]
+    );
+    Some(malformed(lines[state], reason))
 }
 
 struct States {

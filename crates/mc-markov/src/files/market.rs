@@ -139,5 +139,6 @@ pub(super) fn parse(text: &str) -> Result<Parsed> {
         names: None,
         lines: first_lines,
         decimals,
+        misspelling: None,
     })
 }

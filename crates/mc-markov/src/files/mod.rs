@@ -61,6 +61,8 @@ struct Parsed {
     lines: Vec<usize>,
     /// The finest decimal place that any entry shows.
     decimals: i32,
+    /// What to report if a name that looks like a slip for another turns out to matter.
+    misspelling: Option<Error>,
 }
 
 fn malformed(line: usize, reason: impl Into<String>) -> Error {
@@ -167,12 +169,10 @@ impl<T: Time> MarkovChain<T> {
             names,
             lines,
             decimals,
+            misspelling,
         } = parsed;
-        let locate = |error: Error| match error {
-            Error::RowSum { row, .. }
-            | Error::NotProbabilities { row, .. }
-            | Error::Diagonal { row, .. }
-            | Error::Entry { from: row, .. } => {
+        let locate = |error: Error| match error.row() {
+            Some(row) => misspelling.clone().unwrap_or_else(|| {
                 let name = names
                     .as_ref()
                     .map_or_else(|| row.to_string(), |names| names[row].clone());
@@ -181,8 +181,8 @@ impl<T: Time> MarkovChain<T> {
                     name,
                     cause: Box::new(error),
                 }
-            }
-            other => other,
+            }),
+            None => error,
         };
         let rounding = |entries: usize| 0.5 * libm::exp10(-f64::from(decimals)) * entries as f64;
         let slack = |entries| rounding(entries).min(MOST_ROUNDING) + 1e-14;
@@ -198,6 +198,8 @@ impl<T: Time> MarkovChain<T> {
             largest_gap: largest(gaps),
         });
         if T::CONTINUOUS {
+            // Rates have no sum that would show whether the two names are one state.
+            misspelling.clone().map_or(Ok(()), Err)?;
             check::not_probabilities(&matrix, &slack)?;
             matrix = check::rates(&matrix, &rounding).map_err(locate)?;
         } else {

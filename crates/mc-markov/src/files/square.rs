@@ -91,6 +91,7 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
         names,
         lines,
         decimals,
+        misspelling: None,
     })
 }
 

@@ -78,9 +78,8 @@ impl<T: Time> MarkovChain<T> {
         ])?;
         for from in 0..self.states() {
             let name = protected(self.name(from));
-            // A state that is never left must still be mentioned.
-            let placeholder = self.row(from).next().is_none().then_some((from, 0.0));
-            for (to, value) in self.row(from).chain(placeholder) {
+            let diagonal = T::CONTINUOUS.then(|| (from, self.get(from, from)));
+            for (to, value) in diagonal.into_iter().chain(self.row(from)) {
                 out.write_record([&name, &protected(self.name(to)), &format!("{value:?}")])?;
             }
         }

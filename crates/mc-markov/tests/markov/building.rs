@@ -81,6 +81,13 @@ fn bad_entries_and_shapes_are_errors() {
         ));
         assert!(Chain::from_successors(0, |_| [(1, bad)]).is_err());
     }
+    assert_eq!(
+        message(Chain::from_successors("a", |&at| [(
+            "b",
+            if at == "a" { 1.0 } else { 0.5 }
+        )])),
+        "in the successors of \"b\": row 1 of the transition matrix sums to 0.5, expected 1 within 1e-10"
+    );
     assert_eq!(Chain::from_rows(&[[0.0; 0]; 0]).err(), Some(Error::Empty));
     assert_eq!(
         message(Chain::from_rows(&[vec![1.0, 0.0], vec![1.0]])),

@@ -209,6 +209,21 @@ fn ambiguous_files_are_not_guessed_at() {
         rates(either, Some(Format::List)).unwrap().chain.get(0, 1),
         2.0
     );
+    let slip = "from,to,rate\nup,down,1\ndown,Up,1\nup,up,0\n";
+    assert!(
+        message(rates(slip, None)).starts_with("line 3: \"Up\" occurs once and looks like \"up\"")
+    );
+    assert!(message(read(slip)).contains("looks like"));
+    assert_eq!(
+        rates(&format!("{slip}Up,Up,0"), None)
+            .unwrap()
+            .chain
+            .states(),
+        3
+    );
+    assert!(
+        message(rates("up,down,NA\ndown,up,1\n", Some(Format::List))).contains("finite number")
+    );
     assert!(message(rates("0;1,500\n2;0\n", None)).contains("decimals or thousands"));
 }
 
