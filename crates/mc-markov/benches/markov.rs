@@ -1,7 +1,5 @@
 //! Solving, simulating and reading chains.
 
-#![expect(missing_docs, reason = "criterion's macros write public functions")]
-
 use criterion::{Criterion, criterion_group, criterion_main};
 use mc_markov::rng::RngExt;
 use mc_markov::{Chain, Format, SeedableRng, SimdRng};

@@ -326,7 +326,8 @@ impl<'a, T: Number> Eliminated<'a, T> {
 
     pub fn backward_right(&self, x: &mut [T]) {
         for row in (0..self.shape.pivots).rev() {
-            x[row] = x[row] + dot(self.upper(row), &x[row + 1..]) * T::from(1.0 / SCALE);
+            let onward = dot(self.upper(row), &x[row + 1..]);
+            x[row] += onward * T::from(1.0 / SCALE);
         }
     }
 

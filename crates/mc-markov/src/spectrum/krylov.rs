@@ -97,9 +97,9 @@ impl Lanczos {
 /// The eigenvalue of largest modulus after at most `steps` of Arnoldi's method, and after two
 /// thirds of them. The unit vector `start` becomes a high power of the operator times itself,
 /// which is a better start.
-pub(super) fn arnoldi(start: &mut Vec<f64>, steps: usize, apply: Apply<'_>) -> Result<[c64; 2]> {
+pub(super) fn arnoldi(start: &mut [f64], steps: usize, apply: Apply<'_>) -> Result<[c64; 2]> {
     let mut projected = Mat::<f64>::zeros(steps + 1, steps);
-    let mut basis = vec![start.clone()];
+    let mut basis = vec![start.to_vec()];
     let exhausted = loop {
         let (step, mut next) = (basis.len() - 1, vec![0.0; start.len()]);
         apply(&basis[step], &mut next);
