@@ -9,13 +9,13 @@ use mc_simd::LANES;
 use crate::graph::{Graph, Id, Op};
 use crate::model::{Output, Record};
 use crate::program::{Memory, Program};
-use crate::{Error, derivative, optimise};
+use crate::{Error, MAX_ELEMENTS, derivative, optimise};
 
 /// A model ready to be sampled: a [`GradientTarget`] that evaluates eight points at once.
 ///
 /// Its points are unconstrained, and its log density includes the Jacobians and every
 /// normalising constant, so that it integrates to the evidence. It is −∞ where a law's argument is
-/// out of range or the arithmetic gives NaN. It reports each parameter on its natural scale, and
+/// out of range or the arithmetic gives no finite value. It reports each parameter on its natural scale, and
 /// each value given to [`Model::report`](crate::Model::report).
 ///
 /// It owns its data, and is cheap to clone.
@@ -103,34 +103,28 @@ fn plan_density(graph: &Graph, record: &Record) -> [Program; 2] {
 }
 
 impl CompiledModel {
-    pub(crate) fn new(graph: &Graph, mut record: Record) -> Result<Self, Error> {
+    pub(crate) fn new(graph: &Graph, record: Record) -> Result<Self, Error> {
         if record.dimension() == 0 {
             return Err(Error::NoParameters);
         }
-        let names = element_names(&record.reported)?;
         let [density, gradient] = plan_density(graph, &record);
         let report = plan(&record.reported, record.dimension(), |roots| {
             from_point(graph, roots)
         });
-
-        record.terms.clear();
-        let outputs = || {
-            [&record.reported, &record.likelihoods, &record.simulated]
-                .into_iter()
-                .flatten()
-        };
-        let mut roots: Vec<Id> = outputs().map(|output| output.id).collect();
-        let graph = graph.rebuild(&mut roots, |_, _| None);
-        let outputs = [
-            &mut record.reported,
-            &mut record.likelihoods,
-            &mut record.simulated,
-        ];
-        outputs
+        let len = density.rows() + gradient.rows() + report.rows().max(report.outputs());
+        if len > MAX_ELEMENTS {
+            let variable = "the vectors that an evaluation keeps".into();
+            return Err(Error::Size {
+                variable,
+                len,
+                limit: MAX_ELEMENTS,
+            });
+        }
+        let names = element_names(&record.reported)?;
+        let outputs = [&record.reported, &record.likelihoods, &record.simulated]
             .into_iter()
-            .flatten()
-            .zip(roots)
-            .for_each(|(output, id)| output.id = id);
+            .flatten();
+        let graph = graph.pruned(&outputs.map(|output| output.id).collect::<Vec<_>>());
         Ok(Self(Arc::new(Compiled {
             graph,
             record,

@@ -185,7 +185,8 @@ pub use var::{Condition, Datum, Operand, Var};
 /// The most unconstrained coordinates that a model may have.
 pub const MAX_DIMENSION: usize = 10_000_000;
 
-/// The most elements of one variable, or values in the result of one simulation.
+/// The most elements of one variable, of all that an evaluation keeps at once, or of the result of
+/// one simulation.
 pub const MAX_ELEMENTS: usize = 1 << 28;
 
 /// The distributions, as priors and likelihoods.

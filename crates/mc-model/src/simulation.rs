@@ -107,6 +107,7 @@ impl Predictive<'_> {
                         output,
                         block,
                         obstacle,
+                        fills_gaps,
                         ..
                     }: &Parameter| {
             let columns: Vec<_> = output
@@ -122,7 +123,7 @@ impl Predictive<'_> {
                     .all(|column| column.is_some() == block[0].is_some())
             });
             let grouped = output.axes.iter().any(|axis| axis.labels.is_some())
-                && stems.contains(&*output.name);
+                && (*fills_gaps || stems.contains(&*output.name));
             if matches!(self.given, Given::Posterior(_)) && !(may_draw && grouped && whole_blocks) {
                 return Err(Error::MissingParameter {
                     name: output.element_names().nth(missing).unwrap_or_default(),

@@ -184,6 +184,30 @@ impl Graph {
         self.gather(id, indices.collect())
     }
 
+    /// The columns of a fixed matrix, a few at a time so that each cache line is read once.
+    pub fn columns(&mut self, id: Id, rows: usize, count: usize) -> Vec<Id> {
+        const TOGETHER: usize = 8;
+        let Op::Data(table) = self[id].op.clone() else {
+            return vec![id; count];
+        };
+        let (mut ids, mut buffer) = (Vec::new(), vec![0.0; rows * count.min(TOGETHER)]);
+        for first in (0..count).step_by(TOGETHER) {
+            let width = TOGETHER.min(count - first);
+            for (row, values) in table.chunks_exact(count).enumerate() {
+                for (column, &value) in values[first..][..width].iter().enumerate() {
+                    buffer[column * rows + row] = value;
+                }
+            }
+            ids.extend(
+                buffer
+                    .chunks(rows)
+                    .take(width)
+                    .map(|column| self.data(column.iter().copied().collect())),
+            );
+        }
+        ids
+    }
+
     pub fn transpose(&mut self, id: Id, rows: usize, columns: usize) -> Id {
         self.arrange(id, [columns, rows], |column, row| row * columns + column)
     }

@@ -10,10 +10,12 @@ mod facts;
 mod function;
 mod shared;
 
+use std::hash::BuildHasher;
 use std::ops::Index;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 pub use facts::Facts;
@@ -127,20 +129,14 @@ impl Node {
 #[derive(Clone, Debug)]
 pub struct Graph {
     nodes: Vec<Node>,
-    known: FxHashMap<Node, Id>,
+    /// Each node, with a short hash so that the table can grow without reading the nodes.
+    known: HashTable<(u32, Id)>,
     facts: Vec<Facts>,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        let mut graph = Self {
-            nodes: Vec::new(),
-            known: FxHashMap::default(),
-            facts: Vec::new(),
-        };
-        graph.number(0.0);
-        graph.number(1.0);
-        graph
+        Self::with_capacity(0)
     }
 }
 
@@ -153,6 +149,17 @@ impl Index<Id> for Graph {
 }
 
 impl Graph {
+    fn with_capacity(nodes: usize) -> Self {
+        let mut graph = Self {
+            nodes: Vec::with_capacity(nodes),
+            known: HashTable::with_capacity(nodes),
+            facts: Vec::with_capacity(nodes),
+        };
+        graph.number(0.0);
+        graph.number(1.0);
+        graph
+    }
+
     pub fn len(&self) -> usize {
         self.nodes.len()
     }
@@ -171,11 +178,18 @@ impl Graph {
             args: args.into(),
             len,
         };
-        *self.known.entry(node).or_insert_with_key(|node| {
-            self.facts.push(Facts::of(node, &self.facts));
-            self.nodes.push(node.clone());
-            Id(self.nodes.len() as u32 - 1)
-        })
+        let hash = FxBuildHasher.hash_one(&node) as u32;
+        let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let same = |&(other, id): &(u32, Id)| other == hash && self.nodes[id.index()] == node;
+        let entry = self
+            .known
+            .entry(widened(hash), same, |known| widened(known.0));
+        let entry = entry.or_insert_with(|| {
+            self.facts.push(Facts::of(&node, &self.facts));
+            self.nodes.push(node);
+            (hash, Id(self.nodes.len() as u32 - 1))
+        });
+        entry.get().1
     }
 
     pub fn number(&mut self, value: f64) -> Id {
@@ -238,6 +252,17 @@ impl Graph {
         uses
     }
 
+    /// A copy to [`rebuild`](Self::rebuild) from later, without the data that `roots` do not need.
+    pub fn pruned(&self, roots: &[Id]) -> Self {
+        let nodes = self.nodes.iter().zip(self.uses(roots));
+        let nodes = nodes.map(|(node, uses)| if uses > 0 { node } else { &self[Id::ZERO] }.clone());
+        Self {
+            nodes: nodes.collect(),
+            known: HashTable::new(),
+            facts: Vec::new(),
+        }
+    }
+
     /// Copies what `roots` need into a new graph, and renumbers them. `replace` may give a
     /// node's copy; otherwise it is built from the copies of its arguments.
     pub fn rebuild(
@@ -245,10 +270,12 @@ impl Graph {
         roots: &mut [Id],
         mut replace: impl FnMut(&mut Rebuild<'_>, Id) -> Option<Id>,
     ) -> Self {
+        let uses = self.uses(roots);
+        let new = Self::with_capacity(uses.iter().filter(|&&uses| uses > 0).count());
         let mut rebuild = Rebuild {
             old: self,
-            new: Self::default(),
-            uses: self.uses(roots),
+            new,
+            uses,
             copies: vec![Id::ZERO; self.len()],
         };
         for id in self.ids() {

@@ -46,6 +46,8 @@ pub struct Parameter {
     pub block: usize,
     /// Why it cannot be drawn from its prior.
     pub obstacle: Option<&'static str>,
+    /// Whether it stands for missing data, which new rows need not share with a fit.
+    pub fills_gaps: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,7 @@ use super::{Model, Parameter};
 use crate::graph::{Id, Op, Reduction};
 use crate::law::Site;
 use crate::var::Shape;
-use crate::{Axis, Error, Groups, Law, MAX_DIMENSION, Operand, Var};
+use crate::{Axis, Error, Law, MAX_DIMENSION, Operand, Var};
 
 /// # Statements
 ///
@@ -17,7 +17,7 @@ impl Model {
         self.parameter(&self.site(name, prior.shape()), &prior)
     }
 
-    /// A vector parameter, with a length or with an element for each of some [`Groups`].
+    /// A vector parameter, with a length or with an element for each of some [`Groups`](crate::Groups).
     ///
     /// The elements are independent, unless the prior is [`ordered`](Law::ordered) or is a law of
     /// vectors such as [`dirichlet`](crate::laws::dirichlet).
@@ -63,6 +63,9 @@ impl Model {
     /// Each `None` becomes a parameter, named by its row counted from 1, so the law must be
     /// continuous. This suits a predictor. A row whose *outcome* is missing says nothing about the
     /// parameters: leave it out, and [`predict`](Self::predict) it.
+    ///
+    /// In a model for new rows, use another name than in the fit. The gaps are then drawn from
+    /// `law`, and not mistaken for the fit's rows of the same number.
     pub fn impute(&self, name: &str, data: &[Option<f64>], law: Law<'_>) -> Var<'_> {
         let site = self.site(name, Shape::vector(data.len()));
         let known = self.adopt(
@@ -75,9 +78,12 @@ impl Model {
         let (present, missing): (Vec<usize>, Vec<usize>) =
             (0..data.len()).partition(|&row| data[row].is_some());
         let part = |rows: &'_ [usize]| {
-            let numbers = Groups::new(rows.iter().map(|row| (row + 1).to_string()));
+            let labels = Some(rows.iter().map(|row| (row + 1).to_string()).collect());
             Site {
-                shape: Shape::Vector(self.side((&numbers).into())),
+                shape: Shape::Vector(self.side(Axis {
+                    len: rows.len(),
+                    labels,
+                })),
                 part_of: Some((site.shape, rows.to_vec())),
                 ..site.clone()
             }
@@ -222,6 +228,15 @@ impl Model {
                 limit: MAX_DIMENSION,
             });
         }
+        let mut labels = site
+            .shape
+            .sides()
+            .into_iter()
+            .filter_map(|side| side.labels);
+        if labels.any(|place| !self.has_failed() && self.labels(place).iter().any(String::is_empty))
+        {
+            site.refuse("has a group whose label is empty; leave out the rows that have none");
+        }
         let constraint = prior.constraint(site);
         let free = constraint.free_shape(site.shape);
         let blank = Var {
@@ -255,6 +270,7 @@ impl Model {
             coordinates,
             block: prior.block(site.shape),
             obstacle: draw.err(),
+            fills_gaps: site.part_of.is_some(),
         });
         value
     }

@@ -111,6 +111,10 @@ impl Program {
         self.outputs.len()
     }
 
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
     pub fn memory(&self) -> Memory {
         let scratch = self.steps.iter().map(|step| match step {
             Step::External { out, arg, .. } => out.len() + arg.len(),

@@ -75,16 +75,19 @@ impl<'m> Var<'m> {
             );
         };
         let rows = self.shape.grid()[0];
+        let is_design = rows > MOST_DENSE_ROWS && self.is_fixed() && !self.model.has_failed();
         match other.shape {
-            Shape::Vector(_) if rows > MOST_DENSE_ROWS && self.is_fixed() => {
+            Shape::Vector(_) if is_design => {
                 let zeros = Self::derive(&[self, other], shape, |_| Id::ZERO);
-                (0..inner).fold(zeros, |sum, index| {
-                    sum + self.column(index) * other.at(index)
-                })
+                let columns = self.model.graph().columns(self.id, rows, inner);
+                columns
+                    .into_iter()
+                    .zip(other.iter())
+                    .fold(zeros, |sum, (id, factor)| {
+                        sum + Self { id, ..zeros } * factor
+                    })
             }
-            Shape::Matrix(_, columns)
-                if rows > MOST_DENSE_ROWS && self.is_fixed() && columns.len > 0 =>
-            {
+            Shape::Matrix(_, columns) if is_design && columns.len > 0 => {
                 let products = (0..columns.len).map(|index| self.matmul(other.column(index)));
                 Self {
                     shape,

@@ -1,6 +1,6 @@
 //! What may stand where a variable is expected.
 
-use ndarray::{ArrayBase, Data, Ix1, Ix2};
+use ndarray::{ArrayBase, ArrayView, Data, Dimension, Ix1, Ix2};
 
 use super::{Shape, Var};
 use crate::graph::Table;
@@ -59,6 +59,14 @@ impl Operand<'_> {
         ))
     }
 
+    fn array<T: Datum, D: Dimension>(array: ArrayView<'_, T, D>, shape: Shape) -> Self {
+        // A slice knows its exact length, which saves a copy.
+        match array.as_slice() {
+            Some(values) => Self::data(values, shape),
+            None => Self::data(array, shape),
+        }
+    }
+
     fn vector<T: Datum>(values: &[T]) -> Self {
         Self::data(values, Shape::vector(values.len()))
     }
@@ -111,8 +119,8 @@ conversions! {
     [const C: usize] |rows: &Vec<[T; C]>| Self::rows(rows);
     [const R: usize, const C: usize] |rows: &[[T; C]; R]| Self::rows(rows);
     [const R: usize, const C: usize] |rows: [[T; C]; R]| Self::rows(&rows);
-    [S: Data<Elem = T>] |array: &ArrayBase<S, Ix1, T>| Self::data(array, Shape::vector(array.len()));
+    [S: Data<Elem = T>] |array: &ArrayBase<S, Ix1, T>| Self::array(array.view(), Shape::vector(array.len()));
     [S: Data<Elem = T>] |array: ArrayBase<S, Ix1, T>| Self::from(&array);
-    [S: Data<Elem = T>] |array: &ArrayBase<S, Ix2, T>| Self::data(array, Shape::matrix(array.nrows(), array.ncols()));
+    [S: Data<Elem = T>] |array: &ArrayBase<S, Ix2, T>| Self::array(array.view(), Shape::matrix(array.nrows(), array.ncols()));
     [S: Data<Elem = T>] |array: ArrayBase<S, Ix2, T>| Self::from(&array);
 }
