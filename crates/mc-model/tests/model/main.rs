@@ -8,6 +8,7 @@ mod laws;
 mod mistakes;
 mod operations;
 mod optimiser;
+mod sampling;
 mod simulation;
 mod size;
 mod support;

@@ -131,6 +131,9 @@ fn data_must_be_numbers_in_the_support() {
 
 #[test]
 fn names_and_roles_are_checked() {
+    check("`a` has a group whose label is empty", |m, _, _| {
+        _ = m.sample_vector("a", &Groups::new(["x", ""]), flat())
+    });
     check("names must differ, got `z` twice", |m, _, s| {
         _ = m.report("z", s)
     });

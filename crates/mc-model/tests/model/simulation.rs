@@ -135,3 +135,20 @@ fn what_cannot_be_simulated_is_refused() {
             .starts_with("`penalty` is a prior term of your own")
     );
 }
+
+#[test]
+fn gaps_in_new_rows_are_drawn_from_their_law() {
+    let model = compiled(|m| {
+        _ = m.impute(
+            "new",
+            &[Some(0.0), None],
+            normal(m.sample("mu", flat()), 2.0),
+        )
+    });
+    assert_normal(
+        &model.predictive(&constant_draws([5000; 2])).run().unwrap(),
+        "new[2]",
+        -50.0,
+        2.0,
+    );
+}

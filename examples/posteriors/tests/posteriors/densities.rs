@@ -211,3 +211,34 @@ fn far_points_stay_finite() {
         }
     }
 }
+
+#[test]
+fn compiled_models_have_the_hand_written_gradients() {
+    use mc_model::{GradientTarget, Points, Target};
+    for (name, by_hand) in models() {
+        let posterior = Posterior {
+            name,
+            data: data(),
+            reference: None,
+        };
+        let (model, x) = (
+            posterior.compiled().unwrap(),
+            spread(7, by_hand.dimension()),
+        );
+        let mut gradient = x.clone();
+        model
+            .log_density_and_gradient(
+                &mut model.workspace(),
+                Points::single(&x),
+                &mut [0.0],
+                &mut gradient,
+            )
+            .unwrap();
+        for (found, expected) in gradient.iter().zip(evaluate(&*by_hand, &x).1) {
+            assert!(
+                (found - expected).abs() < 1e-10 * (1.0 + expected.abs()),
+                "{name}: {found} against {expected}"
+            );
+        }
+    }
+}
