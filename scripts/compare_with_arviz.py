@@ -26,13 +26,13 @@ def main(folder: Path) -> None:
     ours = json.loads((folder / "ours.json").read_text())
     if az.__version__.startswith("0."):
         fit = az.from_cmdstan(sorted(str(path) for path in folder.glob("fit_*.csv")))
-        first_index, options = 0, {}
+        first_index = 0
     else:
         fit = az.from_zarr(folder / "fit.zarr")
         # ArviZ 1.x otherwise takes the tails from its default interval.
         az.rcParams["stats.ci_prob"] = 0.95
-        first_index, options = 1, {}
-    table = az.summary(fit, round_to="none", **options).rename(index=unquote)
+        first_index = 1
+    table = az.summary(fit, round_to="none").rename(index=unquote)
 
     variables = [heading for heading in ours if not re.match(r"log_lik|.*__$", heading)]
     assert len(table) == len(variables), table.index
