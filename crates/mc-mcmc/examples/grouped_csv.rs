@@ -7,6 +7,7 @@
 //! The file has the columns `county`, `soil` and `radon`; without one, made-up homes are used. A
 //! missing soil reading becomes a parameter, and a missing radon level is predicted.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::process::ExitCode;
 
@@ -15,20 +16,27 @@ use mc_mcmc::model::prelude::*;
 const HOMES: &str = "\
 county,soil,radon
 Hennepin,0.2,1.4
-Hennepin,-0.4,0.8
+Hennepin,-0.4,0.5
 Hennepin,NA,1.9
-Hennepin,0.9,1.7
-Hennepin,-1.1,0.7
+Hennepin,0.9,2.2
+Hennepin,-1.1,1.1
+Hennepin,0.5,1.0
+Hennepin,-0.7,0.9
 St. Louis,-0.8,0.1
-St. Louis,0.1,0.8
+St. Louis,0.1,1.2
 St. Louis,-0.3,
-St. Louis,0.6,0.7
+St. Louis,0.6,0.4
+St. Louis,1.0,1.3
+St. Louis,-0.5,-0.2
 St. Louis,-1.4,-0.2
 Blue Earth,1.2,2.6
-Blue Earth,0.4,1.8
+Blue Earth,0.4,1.5
+Blue Earth,-0.9,1.0
+Blue Earth,0.8,2.7
 Blue Earth,,1.6
 Blue Earth,-0.2,1.9
 Lac qui Parle,0.7,2.1
+Lac qui Parle,-0.3,1.2
 Lac qui Parle,1.5,NA
 ";
 
@@ -39,7 +47,10 @@ struct Home {
 }
 
 fn read(text: &[u8]) -> Result<Vec<Home>, Box<dyn Error>> {
+    let separator = text.iter().find(|byte| b",;\t".contains(byte));
     let mut reader = csv::ReaderBuilder::new()
+        .delimiter(*separator.unwrap_or(&b','))
+        .flexible(true)
         .trim(csv::Trim::All)
         .from_reader(text);
     let header = reader.headers()?.clone();
@@ -48,10 +59,12 @@ fn read(text: &[u8]) -> Result<Vec<Home>, Box<dyn Error>> {
             .iter()
             .position(|title| title.eq_ignore_ascii_case(name));
         let found = header.iter().collect::<Vec<_>>().join(",");
-        place.ok_or(format!("the first row must name the column `{name}`, with commas between columns; got `{found}`"))
+        place.ok_or(format!(
+            "the first row must name the column `{name}`, got `{found}`"
+        ))
     };
     let (county, soil, radon) = (column("county")?, column("soil")?, column("radon")?);
-    let mut homes = Vec::new();
+    let (mut homes, mut spellings) = (Vec::new(), HashMap::new());
     for row in reader.records() {
         let row = row?;
         let line = row.position().map_or(0, csv::Position::line);
@@ -64,15 +77,27 @@ fn read(text: &[u8]) -> Result<Vec<Home>, Box<dyn Error>> {
                 )
             }),
         };
-        match &row[county] {
-            "" if row.iter().all(str::is_empty) => {}
-            "" => return Err(format!("line {line}: the county is missing").into()),
-            county => homes.push(Home {
-                county: county.into(),
-                soil: number(soil)?,
-                radon: number(radon)?,
-            }),
+        if row.iter().all(str::is_empty) {
+            continue;
+        } else if row.len() != header.len() || row[county].is_empty() {
+            return Err(
+                format!("line {line} must have a county and {} fields", header.len()).into(),
+            );
         }
+        // Labels are compared exactly, so each county keeps its first spelling.
+        let letters = row[county].to_lowercase().replace(['.', ' '], "");
+        let county = spellings
+            .entry(letters)
+            .or_insert(row[county].to_owned())
+            .clone();
+        homes.push(Home {
+            county,
+            soil: number(soil)?,
+            radon: number(radon)?,
+        });
+    }
+    if homes.is_empty() {
+        return Err("the file has no rows below its header".into());
     }
     Ok(homes)
 }
@@ -93,7 +118,7 @@ fn run() -> Result<(), Box<dyn Error>> {
     let m = Model::new();
     let (mu, tau) = (
         m.sample("mu", normal(0.0, 5.0)),
-        m.sample("tau", half_normal(1.0)),
+        m.sample("tau", log_normal(-0.5, 0.5)),
     );
     let alpha = m.sample_vector("alpha", &county, normal(mu, tau));
     let (beta, sigma) = (
