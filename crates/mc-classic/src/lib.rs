@@ -181,7 +181,7 @@ with_std! {
     pub use independent::{Independent, Univariate};
     pub use integrand::Integrand;
     pub use integration::{
-        MonteCarlo, Riemann, RiemannSum, expect, hit_or_miss, integrate, riemann_sum, simulate,
+        MonteCarlo, Region, Riemann, RiemannSum, expect, hit_or_miss, integrate, riemann_sum, simulate,
         simulate_with,
     };
     pub use law::{Law, Proposal, Transform};

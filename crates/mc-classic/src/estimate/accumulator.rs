@@ -141,7 +141,8 @@ impl Accumulator {
 
     /// An empty accumulator to be merged into this one later. It skips values that this one
     /// already knows not to be extreme.
-    pub(crate) fn successor(&self) -> Self {
+    #[must_use]
+    pub fn successor(&self) -> Self {
         let outputs = self.outputs.iter().map(|output| Output {
             exponent: output.exponent,
             tails: output.tails.each_ref().map(Tail::successor),

@@ -15,6 +15,7 @@ use mc_rng::AnyRng;
 
 pub use self::builder::MonteCarlo;
 use self::problem::Problem;
+pub use self::region::Region;
 pub use self::riemann::{Riemann, RiemannSum, riemann_sum};
 use self::simulator::Simulator;
 use crate::{Law, integrand};

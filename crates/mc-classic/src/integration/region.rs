@@ -5,9 +5,10 @@ use mc_simd::dispatch;
 use crate::points::check_dimension;
 use crate::{Error, Estimate};
 
+/// A box as an image of the unit cube, for those who write an estimator.
 #[derive(Clone, Debug)]
-pub(super) struct Region {
-    pub bounds: Vec<(f64, f64)>,
+pub struct Region {
+    pub(super) bounds: Vec<(f64, f64)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +48,11 @@ impl Side {
 }
 
 impl Region {
+    /// The box with a (low, high) pair for each coordinate. Bounds may be infinite.
+    ///
+    /// # Errors
+    ///
+    /// If there are no pairs or too many, or one is not a range.
     pub fn new(bounds: &[(f64, f64)]) -> Result<Self, Error> {
         check_dimension(bounds.len())?;
         for (index, &(low, high)) in bounds.iter().enumerate() {
@@ -74,12 +80,13 @@ impl Region {
         })
     }
 
+    /// The number of coordinates.
     pub fn dimension(&self) -> usize {
         self.bounds.len()
     }
 
     /// The widths of the finite sides.
-    pub fn widths(&self) -> impl Iterator<Item = f64> {
+    pub(super) fn widths(&self) -> impl Iterator<Item = f64> {
         self.bounds
             .iter()
             .map(|(low, high)| high - low)
