@@ -14,6 +14,7 @@ use tail::Tail;
 
 use crate::Error;
 use crate::error::{MAX_STORED, check, check_count, check_each, check_positive, check_size};
+use crate::rows::{effective_count, place_of_largest, rescale};
 
 /// Above this Pareto shape, raw weights have no variance.
 const RAW_LIMIT: f64 = 0.5;
@@ -53,6 +54,8 @@ pub struct Weights {
     /// The tail of the raw weights, also once they are smoothed.
     tail: OnceLock<Tail>,
     is_smoothed: bool,
+    /// What the run that made the draws has to add to every estimate.
+    caveats: Vec<Warning>,
 }
 
 impl Weights {
@@ -86,6 +89,7 @@ impl Weights {
             relative_efficiency: 1.0,
             tail: OnceLock::new(),
             is_smoothed: false,
+            caveats: Vec::new(),
         })
     }
 
@@ -102,6 +106,14 @@ impl Weights {
             self.tail.take();
         }
         Ok(self)
+    }
+
+    pub(crate) fn of_run(self, strata: Vec<usize>, caveats: Vec<Warning>) -> Self {
+        Self {
+            strata,
+            caveats,
+            ..self
+        }
     }
 
     /// The logarithms of the weights, on the scale that they were given in.
@@ -126,7 +138,7 @@ impl Weights {
     /// Kong's effective sample size, (Σw)²/Σw²: about how many draws from the target itself would
     /// do as well.
     pub fn ess(&self) -> f64 {
-        self.total * self.total / slice::dot(&self.relative, &self.relative)
+        effective_count(&self.relative)
     }
 
     /// The logarithm of the mean weight. [`normaliser`](Self::normaliser) gives its error too.
@@ -192,7 +204,7 @@ impl Weights {
     pub fn expectation(&self, values: &[f64]) -> Result<Estimate, Error> {
         let mut terms = self.with_weight(values)?;
         let mean = slice::dot(&self.normalised(), &terms);
-        let heaviest = terms[self.heaviest()];
+        let heaviest = terms[place_of_largest(&self.relative)];
         // Measured from a typical value, in units of the largest gap, so that digits are kept
         // far from 0 and squares stay in range.
         for (term, weight) in terms.iter_mut().zip(&self.relative) {
@@ -209,7 +221,7 @@ impl Weights {
             } else {
                 Estimate::new(heaviest, 0.0, values.len() as u64).with_warning(Warning::NoVariation)
             };
-            return Ok(self.tail().verdict.mark(self.limit(), constant));
+            return Ok(self.checked(constant));
         }
         let centre = slice::dot(&self.relative, &terms) / self.total;
         for (term, weight) in terms.iter_mut().zip(&self.relative) {
@@ -293,14 +305,6 @@ impl Weights {
         }
     }
 
-    fn heaviest(&self) -> usize {
-        let most = slice::max(&self.relative);
-        self.relative
-            .iter()
-            .position(|&weight| weight == most)
-            .unwrap_or(0)
-    }
-
     /// `values`, with 0 wherever there is no weight: a function need not exist there.
     fn with_weight(&self, values: &[f64]) -> Result<Vec<f64>, Error> {
         check_size("the number of values", values.len(), self.logs.len())?;
@@ -336,23 +340,14 @@ impl Weights {
     fn estimate(&self, value: f64, standard_error: f64) -> Estimate {
         let estimate = Estimate::new(value, standard_error, self.logs.len() as u64)
             .with_degrees_of_freedom(self.ess() - 1.0);
-        self.tail().verdict.mark(self.limit(), estimate)
+        self.checked(estimate)
     }
-}
 
-/// Divides `values` by their largest magnitude, unless that is 0, and returns it.
-pub(crate) fn rescale(values: &mut [f64]) -> f64 {
-    dispatch!(simd => {
-        let mut most = Lanes::splat(simd, 0.0);
-        for group in values.chunks(LANES) {
-            most = most.at_least(Lanes::load(simd, group, 0.0).abs());
-        }
-        let most = most.to_array().into_iter().fold(0.0, f64::max);
-        if most > 0.0 {
-            for value in values {
-                *value /= most;
-            }
-        }
-        most
-    })
+    fn checked(&self, estimate: Estimate) -> Estimate {
+        let estimate = self.tail().verdict.mark(self.limit(), estimate);
+        self.caveats
+            .iter()
+            .cloned()
+            .fold(estimate, Estimate::with_warning)
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 
+use mc_is::ndarray::Array2;
 use mc_is::prelude::*;
 use mc_rng::rand::TryRng;
 use quickcheck::{Gen, QuickCheck};
@@ -286,4 +287,58 @@ fn any_smoothing_keeps_order_and_bounds() {
     QuickCheck::new()
         .rng(Gen::from_size_and_seed(400, 2))
         .quickcheck(property as fn(Vec<i16>, u8) -> bool);
+}
+
+#[test]
+fn cross_validation_matches_arviz() {
+    let case = &reference()["loo"];
+    let rows: Vec<Vec<f64>> = case["log_lik"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(numbers)
+        .collect();
+    let mut table = Array2::from_shape_vec((rows.len(), rows[0].len()), rows.concat()).unwrap();
+    let fit = leave_one_out(table.view()).run().unwrap();
+    assert_close(fit.elpd.value(), case["elpd_loo"].as_f64().unwrap(), 1e-9);
+    assert_close(
+        fit.elpd.standard_error(),
+        case["se"].as_f64().unwrap(),
+        1e-9,
+    );
+    assert_close(
+        fit.effective_parameters,
+        case["p_loo"].as_f64().unwrap(),
+        1e-9,
+    );
+    for (observation, (elpd, k)) in numbers(&case["elpd_i"])
+        .into_iter()
+        .zip(numbers(&case["k_hat"]))
+        .enumerate()
+    {
+        assert_close(fit.pointwise[observation], elpd, 1e-9);
+        assert_close(fit.pareto_k[observation].unwrap(), k, 1e-9);
+        assert_eq!(fit.unreliable.contains(&observation), k > 0.7);
+    }
+    assert_eq!(leave_one_out(table.view()).threads(7).run().unwrap(), fit);
+
+    let worse = leave_one_out((&table - 0.5).view()).run().unwrap();
+    let gap = fit.difference(&worse).unwrap();
+    assert!((gap.value() - 6.0).abs() < 1e-9 && gap.standard_error() < 1e-9);
+    assert_ne!(
+        leave_one_out(table.view())
+            .relative_efficiencies(&[0.5; 12])
+            .run()
+            .unwrap(),
+        fit
+    );
+
+    table.column_mut(3).mapv_inplace(|log| 30.0 * log);
+    let outlier = leave_one_out(table.view()).run().unwrap();
+    assert!(outlier.unreliable.contains(&3) && !outlier.elpd.warnings().is_empty());
+    table[[5, 2]] = f64::NAN;
+    assert_refused(
+        leave_one_out(table.view()).run(),
+        "NaN for draw 5 and observation 2",
+    );
 }
