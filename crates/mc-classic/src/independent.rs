@@ -12,7 +12,8 @@ use crate::{Law, Points, Proposal, Transform};
 
 /// The law of a point whose coordinates are independent, each with a distribution of its own.
 ///
-/// A distribution of counts gives whole numbers as `f64`.
+/// A distribution of counts gives whole numbers as `f64`. For a coordinate that is 0 or 1, use
+/// `Binomial::new(1, p)`.
 ///
 /// ```
 /// use mc_classic::prelude::*;
@@ -151,6 +152,10 @@ impl<T: Number, D: Univariate<T>> Marginal for Typed<D, T> {
 }
 
 /// The type of a coordinate's draws.
+#[diagnostic::on_unimplemented(
+    message = "a coordinate must be drawn as `f64` or `u64`, not `{Self}`",
+    note = "in place of `Bernoulli::new(p)`, use `Binomial::new(1, p)`"
+)]
 pub trait Number: AsPrimitive<f64> + bytemuck::Pod {
     fn add_log_densities(law: &dyn LogDensity<Self>, points: &[f64], sums: &mut [f64]);
 }

@@ -5,6 +5,9 @@ use mc_rng::AnyRng;
 use crate::Points;
 
 /// A law that draws blocks of points.
+#[diagnostic::on_unimplemented(
+    note = "a distribution of one number becomes a law of points by `Independent::new(distribution, 1)`"
+)]
 pub trait Law: Sync {
     /// The number of coordinates of a point.
     fn dimension(&self) -> usize;
@@ -27,6 +30,9 @@ pub trait Transform: Sync {
 }
 
 /// A [`Law`] with a normalised density.
+#[diagnostic::on_unimplemented(
+    note = "a distribution of one number becomes a proposal by `Independent::new(distribution, 1)`"
+)]
 pub trait Proposal: Law {
     /// Writes the log density at each point.
     fn log_densities(&self, points: Points<'_>, log_densities: &mut [f64]);

@@ -405,6 +405,28 @@ impl Accumulator {
         central.cubes / central.squares * (self.moments.count as f64 / central.squares).sqrt()
     }
 
+    /// `estimate`, from replicates of evenly spread points, with an error even if they all agree.
+    ///
+    /// They often do on a step, where each has one point that may fall on either side. As with no
+    /// hits, the 95% interval then reaches three steps over the count.
+    pub(crate) fn allowing_for_a_step(&self, output: usize, mut estimate: Estimate) -> Estimate {
+        let (count, squares) = (
+            self.moments.count as f64,
+            self.moments.outputs[output].squares,
+        );
+        if squares == 0.0 {
+            return estimate;
+        }
+        let shift = self.outputs[output].exponent - estimate.exponent;
+        let spread = times_power_of_two((squares / count).sqrt(), shift);
+        if estimate.error <= 8.0 * f64::EPSILON * (estimate.value.abs() + spread) {
+            // The gap between two values that have this spread and skewness.
+            let step = spread * libm::hypot(self.skewness(output), 2.0);
+            estimate.error = estimate.error.max(1.5 * step / count);
+        }
+        estimate
+    }
+
     /// `estimate`, with the warnings that this output's values call for.
     pub(crate) fn checked(&self, output: usize, mut estimate: Estimate) -> Estimate {
         let count = self.moments.count;

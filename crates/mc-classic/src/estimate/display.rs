@@ -61,6 +61,24 @@ fn decimals(x: f64) -> usize {
     (1.0 - libm::log10(x.abs()).floor()).clamp(0.0, 19.0) as usize
 }
 
+impl fmt::Debug for Estimate {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The stored numbers are in units of a power of two, so they would mislead.
+        let mut fields = formatter.debug_struct("Estimate");
+        fields.field("value", &self.value());
+        fields.field("standard_error", &self.standard_error());
+        if self.value != 0.0 && !self.value().is_normal() {
+            fields.field("log_value", &self.log_value());
+            fields.field("relative_error", &self.relative_error());
+        }
+        fields
+            .field("evaluations", &self.evaluations)
+            .field("pareto_k", &self.pareto_k())
+            .field("warnings", &self.warnings)
+            .finish_non_exhaustive()
+    }
+}
+
 impl fmt::Display for Estimate {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = self.digits();

@@ -209,6 +209,24 @@ impl Deref for Estimates {
     }
 }
 
+impl IntoIterator for Estimates {
+    type Item = Estimate;
+    type IntoIter = std::vec::IntoIter<Estimate>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.estimates.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Estimates {
+    type Item = &'a Estimate;
+    type IntoIter = std::slice::Iter<'a, Estimate>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.estimates.iter()
+    }
+}
+
 impl fmt::Display for Estimates {
     /// One line for each output.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -23,7 +23,7 @@ use crate::special::student_t_quantile;
 /// let (low, high) = estimate.interval();
 /// assert!(low < std::f64::consts::PI && std::f64::consts::PI < high);
 /// ```
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 #[cfg_attr(feature = "checkpoint", derive(serde::Serialize, serde::Deserialize))]
 pub struct Estimate {
     /// In units of 2^`exponent`, as is `error`.

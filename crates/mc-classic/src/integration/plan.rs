@@ -50,7 +50,12 @@ impl<'p, 'a> Plan<'p, 'a> {
     pub fn new(problem: &'p Problem<'a>, options: &'p Options) -> Result<Self, Error> {
         let blank = Accumulator::with_outputs(problem.outputs())?;
         let (outputs, controls) = (problem.outputs() as u64, options.controls.len() as u64);
-        check_count("the number of controls", controls, 0, outputs - 1)?;
+        if controls >= outputs {
+            return Err(Error::Unsupported {
+                option: "`controls`",
+                needs: "an output to estimate, followed by one for each known value",
+            });
+        }
         if controls > 0 {
             check_count(
                 "the number of outputs, with controls,",
@@ -255,7 +260,10 @@ impl<'p, 'a> Plan<'p, 'a> {
             2 + self.options.controls.len() as u64,
             u64::MAX,
         )?;
-        let estimates = independent.means().map(|output, mean| {
+        let estimates = independent.means().map(|output, mut mean| {
+            if replicate_means.is_some() && self.options.controls.is_empty() {
+                mean = all.allowing_for_a_step(output, mean);
+            }
             let estimate = all.checked(output, mean).times(&self.volume);
             let estimate = estimate
                 .with_evaluations(draws.max(all.count()) * self.sampling.evaluations_per_draw());

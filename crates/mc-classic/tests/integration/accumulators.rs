@@ -216,3 +216,14 @@ fn bad_input_is_reported_with_its_place() {
         "the number of values must be 2, got 1"
     );
 }
+
+#[test]
+fn estimates_iterate_and_debug_on_their_own_scale() {
+    let mut accumulator = Accumulator::with_outputs(2).unwrap();
+    accumulator.push_block(&[3.0, 5.0, 10.0, 14.0]);
+    let estimates = accumulator.estimates().unwrap();
+    let values = (&estimates).into_iter().map(Estimate::value);
+    assert!(values.eq([4.0, 12.0]));
+    let text = format!("{:?}", estimates.into_iter().next_back().unwrap());
+    assert!(text.contains("value: 12.0, standard_error: 2.0"), "{text}");
+}

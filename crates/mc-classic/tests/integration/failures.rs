@@ -143,7 +143,7 @@ fn bad_options_are_named() {
         (unit().threads(0), "threads must be from 1 to 4096, got 0"),
         (
             unit().controls(&[1.0]),
-            "the number of controls must be from 0 to 0, got 1",
+            "`controls` needs an output to estimate, followed by one for each known value",
         ),
         (
             MonteCarlo::over(&[(0.0, 1.0)], two()),

@@ -207,3 +207,19 @@ fn many_outputs_cost_no_covariances() {
     assert_agrees(&means[2999], 2999.5, 0.007);
     assert!(means.difference(0, 1).is_err());
 }
+
+#[test]
+fn replicates_that_agree_on_a_step_still_have_an_error() {
+    // The step cuts one cell of 4,096 so near its edge that most runs see only one side of it.
+    let edge = 1228.98 / 4096.0;
+    for method in &crate::METHODS[1..] {
+        for height in [1.0, 0.7] {
+            let step = || integrate(&[(0.0, 1.0)], |x| height * f64::from(x[0] < edge));
+            for seed in 0..5 {
+                let estimate = step().method(*method).seed(seed).run().unwrap();
+                crate::assert_agrees(&estimate, height * edge, 1e-4);
+                assert_eq!(estimate.warnings(), []);
+            }
+        }
+    }
+}
