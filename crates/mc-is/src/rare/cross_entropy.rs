@@ -85,8 +85,12 @@ struct Search<'s, 'r, 'a> {
 impl Search<'_, '_, '_> {
     fn adapt(&mut self, session: &mut Session<'_, '_>, levels: &mut Vec<f64>) -> Outcome {
         self.march(session, levels)?;
-        // An event that the first round reaches is not rare, and plain draws do best.
-        if levels == &[0.0] {
+        // An event that the first round often hits is not rare, and plain draws do best.
+        if levels == &[0.0]
+            && self
+                .estimate()
+                .is_some_and(|estimate| estimate.value() >= ENOUGH_HITS)
+        {
             self.regions.list.clear();
             self.is_adapted = true;
             return Ok(());

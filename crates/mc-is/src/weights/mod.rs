@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use mc_classic::{Estimate, Warning};
 use mc_rng::Rng;
-use mc_simd::{LANES, Lanes, Real, dispatch, ln, slice};
+use mc_simd::{Real, dispatch, ln, map_lanes, slice};
 
 pub use resample::Resampling;
 use tail::Tail;
@@ -67,10 +67,8 @@ impl Weights {
     pub fn new(log_weights: impl Into<Vec<f64>>) -> Result<Self, Error> {
         let logs = log_weights.into();
         let log_unit = slice::max(&logs);
-        let mut relative = vec![0.0; logs.len()];
-        dispatch!(simd => for (logs, weights) in logs.chunks(LANES).zip(relative.chunks_mut(LANES)) {
-            (Lanes::load(simd, logs, log_unit) - log_unit).exp().store(weights);
-        });
+        let mut relative = logs.clone();
+        dispatch!(simd => map_lanes(simd, &mut relative, #[inline(always)] |log| (log - log_unit).exp()));
         let total = slice::sum(&relative);
         if total.is_nan() || logs.is_empty() {
             check_each("log_weights", "a number below infinity", &logs, |log| {
@@ -130,9 +128,10 @@ impl Weights {
 
     /// The logarithms of the [`normalised`](Self::normalised) weights, which do not underflow.
     pub fn normalised_logs(&self) -> Vec<f64> {
-        let log_total = ln(self.total);
-        let logs = self.logs.iter();
-        logs.map(|log| (log - self.log_unit) - log_total).collect()
+        let (log_unit, log_total) = (self.log_unit, ln(self.total));
+        let mut logs = self.logs.clone();
+        dispatch!(simd => map_lanes(simd, &mut logs, #[inline(always)] |log| (log - log_unit) - log_total));
+        logs
     }
 
     /// Kong's effective sample size, (Σw)²/Σw²: about how many draws from the target itself would

@@ -1,7 +1,8 @@
 //! The Pareto check on the largest weights, and their smoothing.
 
 use mc_classic::{Estimate, ParetoFit, Warning};
-use mc_simd::{Real, dispatch, ln, map_lanes, slice};
+use mc_simd::fearless_simd::prelude::SimdMask;
+use mc_simd::{LANES, Lanes, Real, dispatch, ln, map_lanes, slice};
 
 /// A Pareto law is fitted to no fewer values.
 const LEAST_FITTED: usize = 5;
@@ -130,39 +131,56 @@ fn judge(values: &[f64], members: &[(f64, usize)], cutoff: f64, size: usize) -> 
 }
 
 /// The `count` largest of `values` with their places, smallest first.
+///
+/// Numbers that are not negative are in the order of their bits, and integers sort fastest.
 fn largest(values: &[f64], count: usize) -> Vec<(f64, usize)> {
-    const GROUPS_PER_KEPT: usize = 2;
-    // Numbers that are not negative are in the order of their bits.
-    let mut floor = 0;
-    let groups = GROUPS_PER_KEPT * count;
-    if values.len() >= 2 * groups {
-        // At least `count` values reach the `count`-th largest of the groups' maxima, and few more.
-        let mut maxima = vec![0.0; groups];
-        dispatch!(_ => for row in values.chunks(groups) {
-            for (most, value) in maxima.iter_mut().zip(row) {
-                *most = most.at_least(*value);
-            }
-        });
-        floor = maxima
-            .select_nth_unstable_by_key(groups - count, |most| most.to_bits())
-            .1
-            .to_bits();
+    let places = places_from(values, floor_for(values, count));
+    // Each value's leading bits, above its rank among the places.
+    let ranks = places.len().next_power_of_two() as u64 - 1;
+    let key = |(rank, &place): (usize, &usize)| values[place].to_bits() & !ranks | rank as u64;
+    let mut keys: Vec<u64> = places.iter().enumerate().map(key).collect();
+    keys.sort_unstable();
+    let member = |key: &u64| places[(key & ranks) as usize];
+    let mut members: Vec<_> = keys
+        .iter()
+        .map(member)
+        .map(|place| (values[place], place))
+        .collect();
+    if !members.is_sorted_by_key(|member| member.0.to_bits()) {
+        members.sort_by_key(|member| member.0.to_bits());
     }
-    let mut kept = Vec::with_capacity(groups);
-    let mut passed = [0; 256];
-    for (start, chunk) in (0..).step_by(passed.len()).zip(values.chunks(passed.len())) {
-        // No branch on a test that cannot be predicted.
-        let mut len = 0;
-        for (place, value) in (start..).zip(chunk) {
-            passed[len % 256] = place;
-            len += usize::from(value.to_bits() >= floor);
+    members.drain(..members.len() - count);
+    members
+}
+
+/// A value that `count` of `values` reach, and few more: the `count`-th largest of the maxima of
+/// some groups.
+fn floor_for(values: &[f64], count: usize) -> f64 {
+    let groups = (2 * count).next_multiple_of(LANES);
+    let mut maxima = vec![0.0f64; groups];
+    dispatch!(simd => for row in values.chunks(groups) {
+        for (most, group) in maxima.as_chunks_mut().0.iter_mut().zip(row.chunks(LANES)) {
+            *most = Lanes::new(simd, *most).at_least(Lanes::load(simd, group, 0.0)).to_array();
         }
-        kept.extend(passed[..len].iter().map(|&place| (values[place], place)));
-    }
-    let key = |&(value, place): &(f64, usize)| u128::from(value.to_bits()) << 64 | place as u128;
-    let surplus = kept.len() - count;
-    kept.select_nth_unstable_by_key(surplus, key);
-    kept.drain(..surplus);
-    kept.sort_unstable_by_key(key);
-    kept
+    });
+    *maxima
+        .select_nth_unstable_by_key(groups - count, |most| most.to_bits())
+        .1
+}
+
+/// The places of the values that are not below `floor`.
+fn places_from(values: &[f64], floor: f64) -> Vec<usize> {
+    let mut places = Vec::with_capacity(values.len() / 8);
+    dispatch!(simd => for (start, chunk) in (0..).step_by(64).zip(values.chunks(64)) {
+        let mut passed = 0u64;
+        for (index, group) in chunk.chunks(LANES).enumerate() {
+            let below = Lanes::load(simd, group, -1.0).less(Lanes::splat(simd, floor));
+            passed |= (!below.to_bitmask() & 0xff) << (LANES * index);
+        }
+        while passed != 0 {
+            places.push(start + passed.trailing_zeros() as usize);
+            passed &= passed - 1;
+        }
+    });
+    places
 }

@@ -141,6 +141,7 @@ pub fn other_events() -> Vec<Problem> {
         problem("yes or no", 3, 2.0 * tail(4.5), |x| {
             f64::from(x[0].abs() < 4.5)
         }),
+        problem("often yes", 3, tail(3.0), |x| f64::from(x[0] < 3.0)),
         problem("whole numbers", 10, tail(5.0), |x| (5.0 - x[0]).ceil()),
         problem("far out", 10, tail(15.0), |x| 15.0 - x[0]),
         problem("not so rare", 10, tail(2.0), |x| 2.0 - x[0]),
