@@ -166,6 +166,18 @@ pub enum Error {
         /// The move's log ratio.
         log_ratio: f64,
     },
+    /// A file of draws is in the way.
+    #[error("{} exists; move it, choose another stem, or allow the run to overwrite it", path.display())]
+    Exists {
+        /// The file.
+        path: std::path::PathBuf,
+    },
+    /// A kernel or a state could not be saved or restored.
+    #[error("a chain could not be saved or restored: {reason}")]
+    Saved {
+        /// Why not.
+        reason: String,
+    },
     /// Your target or update reported a failure.
     #[error("{0}")]
     Failure(Failure),
@@ -212,7 +224,7 @@ pub enum Error {
     /// A finite chain was refused.
     #[error(transparent)]
     Markov(#[from] mc_markov::Error),
-    /// The threads could not start.
+    /// The threads, a checkpoint or another rank failed.
     #[error(transparent)]
     Run(#[from] mc_run::Error),
 }

@@ -5,6 +5,8 @@ use std::ops::Deref;
 
 use mc_diag::Draws;
 
+use crate::RunWarning;
+
 /// The draws of a run, where its chains ended, and what warm-up learnt.
 ///
 /// It dereferences to its [`Draws`], so `fit.summary()` and `fit.trace("mu")` work directly.
@@ -29,6 +31,13 @@ impl<S, K> Fit<S, K> {
     /// The last state of each chain. Another run can start from them, with another seed.
     pub fn states(&self) -> &[S] {
         &self.states
+    }
+
+    /// Whether the run was cancelled or reached its time limit, so that the draws are only those
+    /// made until then. There are none if it was still warming up.
+    pub fn is_partial(&self) -> bool {
+        let mut warnings = self.draws.sampler_warnings().iter();
+        warnings.any(|warning| matches!(warning.downcast_ref(), Some(RunWarning::Partial { .. })))
     }
 
     /// What warm-up learnt. From a [`Driver`](crate::Driver), the first chain's kernel.

@@ -1,8 +1,12 @@
 //! One step of a Markov chain.
 
 use mc_rng::AnyRng;
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
+
+/// The statistic that marks a diverged trajectory.
+pub(crate) const DIVERGENT: &str = "divergent__";
 
 /// A random update of a state `S` that leaves the target `T` invariant.
 ///
@@ -158,7 +162,7 @@ impl Step {
 }
 
 /// The sum of several steps.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tally {
     pub(crate) steps: u64,
     pub(crate) accepted: bool,

@@ -108,6 +108,38 @@
 //! # Ok::<(), Error>(())
 //! ```
 //!
+//! # Watch, stop and resume a long run
+//!
+//! [`sample`], [`Driver`] and [`Smc`] share these options. A stopped run returns its draws so far,
+//! with a warning. Run the same call again to go on from its checkpoint, or ask for more draws to
+//! extend it.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use mc_mcmc::prelude::*;
+//! use mc_mcmc::{Cancel, Checkpoint};
+//!
+//! # let temporary = tempfile::tempdir().unwrap();
+//! # let folder = temporary.path();
+//! let cancel = Cancel::new(); // Call `cancel.cancel()` from a Ctrl-C handler.
+//! let run = || {
+//!     sample_fn([Parameter::real("x")], |x| -x[0].abs())
+//!         .observe(|progress| eprintln!("{} steps", progress.done))
+//!         .cancel_with(&cancel)
+//!         .time_limit(Duration::from_secs(3600))
+//!         .checkpoint(Checkpoint::new(folder.join("run.checkpoint")).every(Duration::from_secs(10)))
+//!         .stream_to(folder.join("draws"))
+//! };
+//! assert!(!run().draws(200).run()?.is_partial());
+//! assert_eq!(run().draws(300).run()?.chain_lengths(), [300; 8]);
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! A checkpoint holds every draw that is in memory, so stream the draws of a very long run. With
+//! the `mpi` feature, `.cluster(&Cluster::new()?)` shares the chains or particles among ranks.
+//! Ranks meet a few times a second, and each then receives every chain's state and new draws.
+//!
 //! # Reproducibility
 //!
 //! One seed gives the same bits on any number of threads and at every SIMD level. A warm-up that
@@ -120,10 +152,21 @@
 //! A run has at most [`MAX_CHAINS`] chains, and keeps at most [`MAX_VALUES`] numbers in memory. No
 //! diagnostic can see a mode that no chain has reached; where there may be one, use [`Smc`].
 //!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `progress-bar` | `progress_bar()`, a ready observer |
+//! | `plot` | `diag::plot`: traces, ranks, densities and more, as SVG |
+//! | `zarr` | `diag::zarr`: export for ArviZ 1.x |
+//! | `mpi` | `Cluster`. It needs an MPI library and libclang |
+//!
 //! # Related crates
 //!
 //! The distributions and generators come with the [`prelude`], from [`classic`]. Finite chains are
 //! in [`markov`]. `mc-is` has importance sampling.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod adaptive;
 mod black_box;
@@ -138,6 +181,7 @@ mod kernel;
 mod metropolis;
 mod parameter;
 mod recorder;
+mod resumable;
 mod smc;
 mod warning;
 
@@ -158,10 +202,16 @@ pub use mc_diag::{self as diag, Draws, Summary, Trace, Warning};
 pub use mc_markov as markov;
 pub use mc_model as model;
 pub use mc_rng::AnyRng;
+#[cfg(feature = "mpi")]
+pub use mc_run::Cluster;
+#[cfg(feature = "progress-bar")]
+pub use mc_run::progress_bar;
+pub use mc_run::{self as run, Cancel, Checkpoint, Progress};
 pub use metropolis::{Acceptance, InPlace, Metropolis};
 pub use ndarray;
 pub use parameter::Parameter;
 pub use recorder::{Observables, Position, Recorder};
+pub use resumable::Resumable;
 pub use smc::{Smc, SmcFit, Tempered};
 pub use warning::RunWarning;
 

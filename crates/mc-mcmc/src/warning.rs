@@ -1,5 +1,7 @@
 //! What the driver and the gradient-free kernels add to a summary's warnings.
 
+use mc_run::Stop;
+
 /// A reason to distrust a run that its draws alone would not show.
 ///
 /// A summary lists it as [`Warning::Sampler`](crate::Warning::Sampler), whose `downcast_ref`
@@ -7,6 +9,23 @@
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunWarning {
+    /// The run was stopped, and the draws are those made until then.
+    #[error("{stop}, so these draws are partial; if it has a checkpoint, run it again to go on")]
+    Partial {
+        /// Why it stopped.
+        stop: Stop,
+    },
+    /// Sequential Monte Carlo was stopped on its way to the posterior.
+    #[error(
+        "{stop} at the power {power:?} of the likelihood, so the draws and the evidence are not yet \
+         the posterior's; if it has a checkpoint, run it again to go on"
+    )]
+    PartialTempering {
+        /// Why it stopped.
+        stop: Stop,
+        /// The power that the draws and the evidence belong to.
+        power: f64,
+    },
     /// Some proposals had no log density, and were rejected.
     #[error(
         "the target failed or gave NaN at {count} proposals, which were rejected; that is right \

@@ -7,6 +7,7 @@
 use faer::{Mat, MatRef};
 use mc_classic::special::ln_gamma;
 use mc_simd::{ln, ln_1p, slice, sqrt};
+use serde::{Deserialize, Serialize};
 
 use super::shape::{MAX_DENSE, Shape, eigen};
 use super::window::Sample;
@@ -20,7 +21,7 @@ const FREEDOMS: [f64; 5] = [2.0, 5.0, 12.0, 30.0, 100.0];
 const WORTHWHILE: f64 = 0.03;
 
 /// A t law and its weight in a mixture.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Component {
     pub(super) shape: Shape,
     pub(super) weight: f64,

@@ -46,7 +46,7 @@ pub(super) fn update(
             let left_steps = rng.random_range(0..=STEPS);
             ([left_steps, STEPS - left_steps], 1.0)
         }
-        Growth::Doubling => ([u32::MAX; 2], 2.0),
+        Growth::Doubling => ([2200; 2], 2.0),
     };
     for ((end, steps), mut step) in ends.iter_mut().zip(steps).zip([-width, width]) {
         for _ in 0..steps {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use mc_classic::distr::{BulkDistribution, ChiSquared, Distribution, StandardNormal};
 use mc_rng::{AnyRng, RngExt};
 use mc_simd::{exp, ln, sqrt};
+use serde::{Deserialize, Serialize};
 
 use super::fitting::{self, Component, MOST_COMPONENTS};
 use super::shape::{MAX_DENSE, Shape};
@@ -58,15 +59,13 @@ walker_kernel!(
 );
 
 /// The mixture q. Its first part is the guard.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Guide(Vec<Part>);
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 struct Part {
     component: Component,
     log_peak: f64,
-    /// The laws of a t draw's divisor: outright, and given the point.
-    divisors: [ChiSquared; 2],
 }
 
 impl Guide {
@@ -86,9 +85,6 @@ impl Guide {
         );
         let part = |component: Component| Part {
             log_peak: component.log_peak(),
-            divisors: [0, component.shape.dimension()].map(|known| {
-                ChiSquared::new(component.freedom + known as f64).expect("it is positive")
-            }),
             component,
         };
         Arc::new(Self(components.into_iter().map(part).collect()))
@@ -126,7 +122,7 @@ impl Guide {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Kind {
     Jump,
     Local,
@@ -134,9 +130,11 @@ enum Kind {
     Short,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Guided {
     guide: Arc<Guide>,
+    /// Whether all chains have this guide.
+    is_pooled: bool,
     /// ρ.
     size: StepSize,
     /// A running mean of the acceptance probability of jumps.
@@ -153,7 +151,7 @@ struct Guided {
 impl Guided {
     fn follow(&mut self, guide: Arc<Guide>) {
         self.shares = [(); 2].map(|()| vec![0.0; guide.0.len()]);
-        self.guide = guide;
+        (self.guide, self.is_pooled) = (guide, true);
         self.log_guide = None;
         self.size.loosen();
     }
@@ -182,6 +180,7 @@ impl Mover for Guided {
                 }],
             ),
             size: StepSize::new((2.38 / sqrt(dimension as f64)).min(1.0)),
+            is_pooled: false,
             jump_acceptance: 0.5,
             last: Kind::Jump,
             log_guide: None,
@@ -189,6 +188,16 @@ impl Mover for Guided {
             z: vec![0.0; dimension],
             noise: vec![0.0; dimension],
         }
+    }
+
+    fn suits(&self, dimension: usize) -> bool {
+        let parts = &self.guide.0;
+        (2..=MOST_COMPONENTS + 1).contains(&parts.len())
+            && parts
+                .iter()
+                .all(|part| part.component.shape.suits(dimension))
+            && self.shares.iter().all(|shares| shares.len() == parts.len())
+            && [self.z.len(), self.noise.len()] == [dimension; 2]
     }
 
     fn step(&mut self, site: &mut Site<'_>, rng: &mut AnyRng<'_>) -> Result<Step, Error> {
@@ -205,12 +214,9 @@ impl Mover for Guided {
         StandardNormal.fill(rng, noise);
         if rng.random::<f64>() < self.jump_acceptance.clamp(0.1, 0.85) {
             self.last = Kind::Jump;
-            let Part {
-                component,
-                divisors,
-                ..
-            } = guide.pick(guide.0.iter().map(|part| part.component.weight), rng);
-            let spread = sqrt(component.freedom / divisors[0].sample(rng));
+            let Part { component, .. } =
+                guide.pick(guide.0.iter().map(|part| part.component.weight), rng);
+            let spread = sqrt(component.freedom / ChiSquared::new(component.freedom)?.sample(rng));
             noise.iter_mut().for_each(|noise| *noise *= spread);
             site.proposal.copy_from_slice(&component.shape.mean);
             component.shape.displace(noise, site.proposal);
@@ -223,14 +229,11 @@ impl Mover for Guided {
             };
             self.last = kind;
             // Given the part and the divisor that made x, z is normal, and this move keeps it so.
-            let Part {
-                component,
-                divisors,
-                ..
-            } = guide.pick(here.iter().copied(), rng);
+            let Part { component, .. } = guide.pick(here.iter().copied(), rng);
             let square = component.shape.whiten(site.position, z);
             let size = self.size.value * shortening;
-            let spread = size * sqrt((component.freedom + square) / divisors[1].sample(rng));
+            let divisor = ChiSquared::new(component.freedom + z.len() as f64)?.sample(rng);
+            let spread = size * sqrt((component.freedom + square) / divisor);
             let pull = size * size / (1.0 + sqrt(1.0 - size * size));
             noise
                 .iter_mut()
@@ -268,7 +271,9 @@ impl Mover for Guided {
     fn fit(movers: &mut [&mut Self], sample: &Sample) -> Result<(), Error> {
         // Before the first fit each chain has its own guide, and so each mode its component.
         let mut guides: Vec<&Arc<Guide>> = movers.iter().map(|mover| &mover.guide).collect();
-        guides.dedup_by(|one, other| Arc::ptr_eq(one, other));
+        if movers.iter().any(|mover| mover.is_pooled) {
+            guides.truncate(1);
+        }
         let spacing = guides.len().div_ceil(MOST_COMPONENTS);
         let parts = guides
             .iter()

@@ -23,3 +23,6 @@ pub use slice::Slice;
 
 /// A chain that gets this far out is taken to be on an improper target.
 pub(crate) const FARTHEST: f64 = 1e290;
+
+/// No count in a saved warm-up is this large, so sums of them cannot overflow.
+const MOST_STEPS: usize = 1 << 40;

@@ -6,6 +6,7 @@ use mc_classic::distr::{BulkDistribution, StandardNormal};
 use mc_rng::AnyRng;
 use mc_simd::{exp, sqrt};
 use ndarray::Array2;
+use serde::{Deserialize, Serialize};
 
 use super::shape::{MAX_DENSE, Shape};
 use super::site::Site;
@@ -73,7 +74,7 @@ impl RandomWalk {
 
 walker_kernel!(RandomWalk);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct NormalSteps {
     shape: Arc<Shape>,
     size: StepSize,
@@ -106,6 +107,10 @@ impl Mover for NormalSteps {
             shape: Arc::new(shape),
             size,
         }
+    }
+
+    fn suits(&self, dimension: usize) -> bool {
+        self.shape.suits(dimension) && self.noise.len() == dimension
     }
 
     fn step(&mut self, site: &mut Site<'_>, rng: &mut AnyRng<'_>) -> Result<Step, Error> {

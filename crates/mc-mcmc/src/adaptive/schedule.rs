@@ -1,12 +1,16 @@
 //! When the windows of a warm-up end, and how long it should be.
 
+use serde::{Deserialize, Serialize};
+
+use super::MOST_STEPS;
 use super::search::Search;
 use super::shape::MAX_DENSE;
 use super::window::{Mixing, Window};
+use crate::MAX_CHAINS;
 
 /// The schedule of one warm-up. Every chain holds the same. It counts the kernel's own steps,
 /// which in a random scan are fewer than the driver's.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Schedule {
     dimension: usize,
     chains: usize,
@@ -34,6 +38,14 @@ impl Schedule {
         };
         schedule.extend_search(Search::stage_length(dimension));
         schedule
+    }
+
+    pub(super) fn suits(&self, dimension: usize) -> bool {
+        let counts = [self.length, self.windows, self.good_windows, self.wanted];
+        self.dimension == dimension
+            && (1..=MAX_CHAINS).contains(&self.chains)
+            && self.length > 0
+            && counts.iter().all(|&count| count < MOST_STEPS)
     }
 
     /// The most draws that a window keeps over all chains.

@@ -7,7 +7,9 @@
 use faer::Mat;
 use mc_rng::AnyRng;
 use mc_simd::sqrt;
+use serde::{Deserialize, Serialize};
 
+use super::MOST_STEPS;
 use super::line::{self, Growth, WIDTH};
 use super::shape::{MAX_DENSE, Shape};
 use super::site::Site;
@@ -15,7 +17,7 @@ use crate::Error;
 
 const MOST_STAGES: usize = 60;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Search {
     shape: Shape,
     /// The slices' widths along the shape's directions.
@@ -36,6 +38,10 @@ impl Search {
             updates: 0,
             peaks: [f64::NEG_INFINITY; 2],
         }
+    }
+
+    pub(super) fn suits(&self, dimension: usize) -> bool {
+        self.shape.suits(dimension) && self.widths.len() == dimension && self.updates < MOST_STEPS
     }
 
     /// The updates between two measurements of the curvature.

@@ -2,6 +2,7 @@
 
 use faer::{Mat, MatRef, Side};
 use mc_simd::{dispatch, exp, ln, sqrt};
+use serde::{Deserialize, Serialize};
 
 use super::FARTHEST;
 use crate::Error;
@@ -11,7 +12,7 @@ pub(super) const MAX_DENSE: usize = 200;
 
 /// The map x = mean + F·z. It is only ever multiplied by corrections found in z, so scales far
 /// apart cost no digits.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Shape {
     pub(super) mean: Vec<f64>,
     /// F by columns, or its diagonal.
@@ -39,6 +40,14 @@ impl Shape {
 
     pub(super) fn dimension(&self) -> usize {
         self.mean.len()
+    }
+
+    /// Whether a saved shape has the sizes for this dimension.
+    pub(super) fn suits(&self, dimension: usize) -> bool {
+        let entries = self.factor.len();
+        self.dimension() == dimension
+            && self.inverse.len() == entries
+            && [dimension, dimension * dimension].contains(&entries)
     }
 
     fn is_diagonal(&self) -> bool {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use mc_rng::AnyRng;
 use mc_simd::ln;
+use serde::{Deserialize, Serialize};
 
 use super::line::{self, Growth, WIDTH};
 use super::shape::Shape;
@@ -58,7 +59,7 @@ impl Slice {
 
 walker_kernel!(Slice);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Sweeps {
     shape: Arc<Shape>,
     width: StepSize,
@@ -85,6 +86,10 @@ impl Mover for Sweeps {
             width: StepSize::new(WIDTH),
             length: WIDTH,
         }
+    }
+
+    fn suits(&self, dimension: usize) -> bool {
+        self.shape.suits(dimension)
     }
 
     fn step(&mut self, site: &mut Site<'_>, rng: &mut AnyRng<'_>) -> Result<Step, Error> {

@@ -5,6 +5,7 @@
 use faer::Mat;
 use mc_rng::AnyRng;
 use mc_simd::{exp, sqrt};
+use serde::{Deserialize, Serialize};
 
 use super::schedule::Schedule;
 use super::search::Search;
@@ -33,6 +34,9 @@ pub(super) trait Mover: Sized {
     /// The mover for a target that looks like a normal of this shape.
     fn new(shape: Shape) -> Self;
 
+    /// Whether a saved mover has the sizes for this dimension.
+    fn suits(&self, dimension: usize) -> bool;
+
     fn step(&mut self, site: &mut Site<'_>, rng: &mut AnyRng<'_>) -> Result<Step, Error>;
 
     /// Tunes the step size to the last step.
@@ -54,7 +58,7 @@ pub(super) trait Mover: Sized {
 }
 
 /// A positive size, tuned by stochastic approximation.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct StepSize {
     pub(super) value: f64,
     updates: f64,
@@ -80,7 +84,7 @@ impl StepSize {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Walker<M> {
     /// Made when the dimension is known.
     pub(super) mover: Option<M>,
@@ -94,7 +98,7 @@ pub(super) struct Walker<M> {
     pub(super) period: f64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Learning {
     schedule: Schedule,
     steps: usize,
@@ -141,6 +145,29 @@ impl<M: Mover> Walker<M> {
         self.mover.get_or_insert_with(unit).forget();
         self.proposal.resize(position.len(), 0.0);
         Ok(*self.log_density.insert(log_density))
+    }
+
+    /// Whether a saved walker's parts agree with each other.
+    pub(super) fn is_whole(&self) -> bool {
+        let dimension = self.proposal.len();
+        let suits = |learning: &Learning| {
+            learning.schedule.suits(dimension)
+                && learning.window.suits(dimension)
+                && learning.steps < super::MOST_STEPS
+                && learning
+                    .search
+                    .as_ref()
+                    .is_none_or(|search| search.suits(dimension))
+        };
+        (1..=crate::MAX_CHAINS).contains(&self.chains)
+            && match &self.mover {
+                Some(mover) => {
+                    dimension > 0
+                        && mover.suits(dimension)
+                        && self.learning.as_deref().is_none_or(suits)
+                }
+                None => self.log_density.is_none() && self.learning.is_none(),
+            }
     }
 
     fn check_dimension(&self, dimension: usize) -> Result<(), Error> {
@@ -241,7 +268,11 @@ impl<M: Mover> Walker<M> {
             .any(|(learning, _)| learning.search.is_some())
         {
             schedule.extend_search(steps + round);
-        } else if schedule.should_close(window_steps, left, round) {
+        } else if schedule.should_close(window_steps, left, round)
+            && !learners
+                .iter()
+                .any(|(learning, _)| learning.window.is_scant(dimension))
+        {
             let windows: Vec<&Window> = learners
                 .iter()
                 .map(|(learning, _)| &learning.window)
@@ -423,6 +454,21 @@ macro_rules! walker_kernel {
             }
 
             $($method)*
+        }
+
+        impl $crate::Resumable for $kernel {
+            type Saved = Vec<u8>;
+
+            fn save(&self) -> Vec<u8> {
+                $crate::resumable::encode(&self.0).expect("numbers and lists of them encode")
+            }
+
+            fn restore(&mut self, bytes: Vec<u8>) -> Result<(), Error> {
+                let saved = Self($crate::resumable::decode(&bytes)?);
+                $crate::resumable::check_saved(saved.0.is_whole())?;
+                *self = saved;
+                Ok(())
+            }
         }
 
         impl Default for $kernel {

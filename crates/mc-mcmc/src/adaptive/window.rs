@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use faer::Mat;
 use mc_diag::Trace;
+use serde::{Deserialize, Serialize};
 
+use super::MOST_STEPS;
 use super::shape::Shape;
 use crate::Error;
 
 /// One chain's latest draws, each followed by its log density.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Window {
     rows: VecDeque<f64>,
     capacity: usize,
@@ -28,6 +30,18 @@ impl Window {
             stride: length.div_ceil(capacity),
             steps: 0,
         }
+    }
+
+    pub(super) fn suits(&self, dimension: usize) -> bool {
+        self.rows.len().is_multiple_of(dimension + 1)
+            && (1..MOST_STEPS).contains(&self.stride)
+            && (1..1 << 20).contains(&self.capacity)
+            && self.steps < MOST_STEPS
+    }
+
+    /// Whether it has too few draws to fit anything to.
+    pub(super) fn is_scant(&self, dimension: usize) -> bool {
+        self.rows.len() < 4 * (dimension + 1)
     }
 
     pub(super) fn push(&mut self, position: &[f64], log_density: f64) {
@@ -96,7 +110,7 @@ pub(super) fn pool(windows: &[&Window], dimension: usize, centre: bool) -> (Samp
         }
     }
     sizes.sort_by(f64::total_cmp);
-    let steps = (windows[0].stride * points.ncols()) as f64;
+    let steps = windows[0].stride as f64 * points.ncols() as f64;
     let sample = Sample {
         points: points.subrows(0, dimension).to_owned(),
         ess: sizes[sizes.len() / 2],

@@ -1,9 +1,14 @@
 //! Running chains: warm-up, thinning, threads and storage.
 
 mod chains;
+mod goal;
+mod pace;
 mod plan;
 mod rounds;
+mod sampler;
+mod saving;
 mod starts;
+mod store;
 mod stream;
 
 use std::fmt;
@@ -11,15 +16,21 @@ use std::sync::{Arc, Mutex};
 
 use mc_classic::Target;
 use mc_rng::{AnyRng, Rng};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use self::chains::Template;
+pub(crate) use self::pace::Pace;
 pub use self::plan::{MAX_CHAINS, MAX_VALUES};
-pub(crate) use self::plan::{Plan, plan_methods};
-pub(crate) use self::rounds::{Sampler, catching};
+pub(crate) use self::plan::{Plan, Storage, plan_methods};
+pub(crate) use self::rounds::catching;
+pub(crate) use self::sampler::Sampler;
+pub(crate) use self::saving::{check_fingerprint, refuse_contents};
 pub(crate) use self::starts::{Starts, disperse};
-pub(crate) use self::stream::Stream;
+use self::stream::Stream;
 use crate::density::{self, TargetDensity};
-use crate::{Error, Fit, Kernel, Observables, Position, Recorder};
+use crate::resumable::{Codec, resumable_methods};
+use crate::{Error, Fit, Kernel, Observables, Position, Recorder, Resumable};
 
 /// Runs any [`Kernel`]: several chains on threads, with warm-up, thinning and named draws.
 ///
@@ -33,6 +44,7 @@ pub struct Driver<'a, K, T, S, R = Position> {
     recorder: R,
     starts: Starts<'a, S>,
     plan: Plan,
+    codecs: (Codec<K>, Codec<S>),
 }
 
 impl<K: Kernel<S, T>, T, S> Driver<'_, K, T, S> {
@@ -57,6 +69,7 @@ impl<'a, K, T, S> Driver<'a, K, T, S> {
             recorder: Position,
             starts,
             plan: Plan::default(),
+            codecs: (Codec::absent(), Codec::absent()),
         }
     }
 }
@@ -114,6 +127,7 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
             target,
             starts,
             plan,
+            codecs,
             ..
         } = self;
         Driver {
@@ -122,6 +136,7 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
             recorder,
             starts,
             plan,
+            codecs,
         }
     }
 
@@ -134,6 +149,7 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
                 parts,
                 starts: self.starts,
                 chains,
+                codecs: self.codecs,
             },
         ))
     }
@@ -143,7 +159,8 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
     /// # Errors
     ///
     /// If an option or a name is refused, a chain has no usable start ([`Error::Start`]), or a
-    /// chain fails or panics ([`Error::Chain`], which holds the draws made so far).
+    /// chain fails or panics ([`Error::Chain`], which holds the draws made so far); or
+    /// if a checkpoint, a file or another rank fails. A run that is stopped is not an error.
     pub fn run(self) -> Result<Fit<S, K>, Error>
     where
         K: Kernel<S, T> + Clone + Send,
@@ -169,6 +186,17 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
     {
         let (plan, template) = self.split()?;
         plan.run_with(template, rng)
+    }
+}
+
+impl<K: Resumable, T, S: Clone + Serialize + DeserializeOwned, R> Driver<'_, K, T, S, R> {
+    resumable_methods!(plan.settings);
+
+    fn storable(self) -> Self {
+        Self {
+            codecs: (Codec::new(), Codec::new()),
+            ..self
+        }
     }
 }
 

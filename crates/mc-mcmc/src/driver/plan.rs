@@ -1,9 +1,11 @@
 //! The options that every sampler's builder shares.
 
+use std::path::PathBuf;
+
 use mc_rng::Rng;
 use mc_run::Settings;
 
-use super::rounds::{self, Sampler};
+use super::{Sampler, rounds};
 use crate::{Error, Fit};
 
 /// The most chains in a run.
@@ -24,6 +26,18 @@ pub(crate) struct Plan {
     /// Whether the default draws are followed by more while the ESS is low.
     pub(crate) tops_up: bool,
     pub(crate) names: Option<Vec<String>>,
+    pub(crate) storage: Storage,
+    pub(crate) overwrite: bool,
+}
+
+/// Where the draws go.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Storage {
+    #[default]
+    Memory,
+    Running,
+    /// Files with this stem, and running statistics.
+    Files(PathBuf),
 }
 
 impl Plan {
@@ -37,7 +51,7 @@ impl Plan {
         M::Tuned: Send,
     {
         self.settings
-            .run(|runner| rounds::run(self, sampler, runner))?
+            .try_run(|runner| rounds::run(self, sampler, runner))
     }
 
     /// Runs `sampler` on this thread, drawing from `rng`.
@@ -55,6 +69,7 @@ impl Plan {
 macro_rules! plan_methods {
     ($($field:ident).+) => {
         mc_run::settings_methods!($($field).+.settings);
+        mc_run::long_run_methods!($($field).+.settings);
 
         /// Sets the number of chains, from 1 to [`MAX_CHAINS`](crate::MAX_CHAINS). The default
         /// is one for each start that you gave, or else 8.
@@ -72,9 +87,9 @@ macro_rules! plan_methods {
             self
         }
 
-        /// Sets the number of draws that each chain keeps. With the default number of chains,
-        /// the default makes 4,000 in all. A run keeps at most
-        /// [`MAX_VALUES`](crate::MAX_VALUES) numbers.
+        /// Sets the number of draws that each chain keeps. The default makes 4,000 in all, and
+        /// at least 500 each. A run keeps at most [`MAX_VALUES`](crate::MAX_VALUES) numbers in
+        /// memory. More draws extend a run that has a checkpoint.
         #[must_use]
         pub fn draws(mut self, draws: usize) -> Self {
             self.$($field).+.draws = Some(draws);
@@ -95,6 +110,35 @@ macro_rules! plan_methods {
         #[must_use]
         pub fn until_ess(mut self, ess: f64) -> Self {
             self.$($field).+.target_ess = Some(ess);
+            self
+        }
+
+        /// Keeps running statistics in place of the draws, so that memory does not grow with them.
+        ///
+        /// The fit then holds up to 1,024 evenly spaced draws of each chain. Its summary takes
+        /// means, standard deviations and their errors from all the draws, and
+        /// [`until_ess`](Self::until_ess) goes by the ESS of those means.
+        #[must_use]
+        pub fn summarise_only(mut self) -> Self {
+            self.$($field).+.storage = $crate::driver::Storage::Running;
+            self
+        }
+
+        /// Writes the draws to the Stan CSV files `STEM_1.csv`, `STEM_2.csv` and so on as they
+        /// are made, and keeps in memory what [`summarise_only`](Self::summarise_only) does.
+        ///
+        /// A run fails at its start if one of the files exists, unless it resumes them from a
+        /// checkpoint or may [`overwrite`](Self::overwrite) them. Only rank 0 writes.
+        #[must_use]
+        pub fn stream_to(mut self, stem: impl Into<::std::path::PathBuf>) -> Self {
+            self.$($field).+.storage = $crate::driver::Storage::Files(stem.into());
+            self
+        }
+
+        /// Lets a new run replace the files of [`stream_to`](Self::stream_to).
+        #[must_use]
+        pub fn overwrite(mut self, overwrite: bool) -> Self {
+            self.$($field).+.overwrite = overwrite;
             self
         }
 

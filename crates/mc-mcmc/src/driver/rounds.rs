@@ -1,182 +1,337 @@
-//! The loop that every sampler runs in: groups of chains advance apart and meet at round ends.
+//! The loop that every sampler runs in: chains advance apart, and meet at the ends of rounds.
+//!
+//! Every rank holds every chain. It advances its own share, and receives the rest.
 
 use std::any::Any;
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use mc_diag::{Draws, Trace, Undefined};
 use mc_run::Runner;
+use serde::{Deserialize, Serialize};
 
-use super::plan::{MAX_CHAINS, MAX_VALUES, Plan};
-use crate::error::{check_count, check_positive, check_size};
+use super::goal::Goal;
+use super::plan::{MAX_CHAINS, Plan};
+use super::store::Store;
+use super::{Pace, Sampler};
+use crate::error::{check_count, check_positive};
 use crate::{Error, Fit, RunWarning};
 
-/// A way to advance chains. Chains that share vector registers form a group; otherwise a group is
-/// one chain.
-pub(crate) trait Sampler: Sync + Sized {
-    /// Everything about a group that changes, its streams included.
-    type Group: Send;
-    type State;
-    type Tuned;
-
-    /// The number of chains, given the user's choice.
-    fn chains(&self, asked: Option<usize>) -> Result<usize, Error>;
-
-    /// The draws of each chain unless the user chose.
-    fn default_draws(&self) -> usize {
-        1000
-    }
-
-    /// The chains in each group but the last.
-    fn group_size(&self) -> usize {
-        1
-    }
-
-    /// Finds the starts of `chains`.
-    fn start(&self, chains: Range<usize>, runner: &mut Runner<'_>) -> Result<Self::Group, Error>;
-
-    /// The names of a row's statistics, and of the variables that follow them.
-    fn names(&self, first: &Self::Group) -> (Vec<String>, Vec<String>);
-
-    /// Called before warm-up and after each of its rounds, with the steps `done` and those that
-    /// the user `asked` for. Returns the next round's steps, or 0 to begin sampling.
-    fn pool(
-        &mut self,
-        groups: &mut [Self::Group],
-        done: usize,
-        asked: Option<usize>,
-    ) -> Result<usize, Error>;
-
-    /// Takes `steps` warm-up steps in each chain.
-    fn warm_up(
-        &self,
-        group: &mut Self::Group,
-        steps: usize,
-        runner: &mut Runner<'_>,
-    ) -> Result<(), Error>;
-
-    /// The steps for each draw unless the user chose. It is asked after warm-up.
-    fn default_thin(&self, _groups: &[Self::Group]) -> usize {
-        1
-    }
-
-    /// Appends `draws` rows to each chain's buffer, which has room for them, taking `thin` steps
-    /// for each.
-    fn sample(
-        &self,
-        group: &mut Self::Group,
-        draws: usize,
-        thin: usize,
-        rows: &mut [Vec<f64>],
-        runner: &mut Runner<'_>,
-    ) -> Result<(), Error>;
-
-    /// Adds the sampler's warnings and final states to the draws.
-    fn finish(self, groups: Vec<Self::Group>, draws: Draws) -> Fit<Self::State, Self::Tuned>;
+/// How far every chain has come.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(super) struct Place {
+    pub(super) warmed: usize,
+    /// Where the current round of warm-up ends.
+    pub(super) round_end: usize,
+    /// The steps for each draw, once sampling has begun.
+    pub(super) thin: Option<usize>,
+    /// The steps since warm-up.
+    pub(super) steps: u64,
 }
 
-/// Starts, warms up and samples.
-pub(crate) fn run<M: Sampler>(
+impl Place {
+    pub(super) fn draws(&self) -> u64 {
+        self.steps / self.thin.unwrap_or(1) as u64
+    }
+}
+
+pub(super) struct Run<'a, M: Sampler> {
+    pub(super) plan: &'a Plan,
+    pub(super) sampler: M,
+    pub(super) chains: Vec<M::Chain>,
+    pub(super) store: Store,
+    pub(super) place: Place,
+    pace: Pace,
+}
+
+/// Starts or resumes, warms up and samples.
+pub(super) fn run<M: Sampler>(
     plan: &Plan,
-    mut sampler: M,
+    sampler: M,
     runner: &mut Runner<'_>,
 ) -> Result<Fit<M::State, M::Tuned>, Error> {
-    let chains = check_count("chains", sampler.chains(plan.chains)?, 1, MAX_CHAINS)?;
-    check_count("thin", plan.thin.unwrap_or(1), 1, usize::MAX)?;
-    check_positive("the target ESS", plan.target_ess.unwrap_or(1.0))?;
-    let layout = Layout {
+    let mut run = Run::start(plan, sampler, runner)?;
+    run.resume(runner)?;
+    if run.place.thin.is_none() {
+        run.store.check_files(plan.overwrite)?;
+        run.warm_up(runner)?;
+    }
+    let mut warning = None;
+    if let Some(thin) = run.place.thin {
+        run.store.open_files(run.sampler.max_tree_depth())?;
+        warning = run.sample(thin, runner)?;
+    } else if let Some(stop) = runner.stopped() {
+        warning = Some(RunWarning::Partial { stop });
+    }
+    run.save(runner)?;
+
+    let Run {
+        sampler,
         chains,
-        group_size: sampler.group_size(),
-    };
+        mut store,
+        ..
+    } = run;
+    let mut draws = store.take_draws()?;
+    if let Some(limit) = sampler.max_tree_depth() {
+        draws = draws.with_max_tree_depth(limit);
+    }
+    let draws = warning
+        .into_iter()
+        .fold(draws, mc_diag::Draws::with_warning);
+    let (draws, states, tuned) = sampler.finish(chains, draws);
+    store.close_files(&draws)?;
+    Ok(Fit {
+        draws,
+        states,
+        tuned,
+    })
+}
 
-    let mut started: Vec<_> = (0..chains.div_ceil(layout.group_size))
-        .map(|_| None)
-        .collect();
-    layout.each_group(runner, &mut started, |runner, chains, slot| {
-        *slot = Some(sampler.start(chains, runner)?);
-        Ok(())
-    })?;
-    let mut groups: Vec<M::Group> = started.into_iter().flatten().collect();
-    let mut store = Store::new(plan, sampler.names(&groups[0]), chains)?;
-    let limit = store.draw_limit(plan, sampler.default_draws())?;
+impl<'a, M: Sampler> Run<'a, M> {
+    fn start(plan: &'a Plan, sampler: M, runner: &mut Runner<'_>) -> Result<Self, Error> {
+        let count = check_count("chains", sampler.chains(), 1, MAX_CHAINS)?;
+        check_count("thin", plan.thin.unwrap_or(1), 1, u32::MAX as usize)?;
+        check_positive("the target ESS", plan.target_ess.unwrap_or(1.0))?;
 
-    let mut done = 0;
-    while let steps @ 1.. = sampler.pool(&mut groups, done, plan.warmup)? {
-        layout.each_group(runner, &mut groups, |runner, _, group| {
-            sampler.warm_up(group, steps, runner)
+        let mut started: Vec<_> = (0..count).map(|_| None).collect();
+        runner.try_for_each(started.iter_mut().enumerate(), |runner, (chain, slot)| {
+            *slot = Some(blaming(chain..chain + 1, || sampler.start(chain, runner))?);
+            Ok::<_, Error>(())
         })?;
-        done += steps;
+        let chains: Vec<M::Chain> = started.into_iter().flatten().collect();
+        let store = Store::new(
+            plan,
+            sampler.names(&chains[0]),
+            count,
+            is_first_rank(runner),
+        )?;
+        let run = Self {
+            plan,
+            sampler,
+            chains,
+            store,
+            place: Place::default(),
+            pace: Pace::new(),
+        };
+        run.goal().map(|_| run)
     }
 
-    let thin = plan.thin.unwrap_or_else(|| sampler.default_thin(&groups));
-    let mut kept = 0;
-    let mut unmet = plan.target_ess;
-    let (least, mut limit) = (limit, limit);
-    let tops_up = plan.tops_up && plan.draws.is_none() && unmet.is_none();
-    if tops_up {
-        limit *= (600 / thin).clamp(1, 16);
+    pub(super) fn goal(&self) -> Result<Goal, Error> {
+        Goal::new(
+            self.plan,
+            self.chains.len(),
+            self.store.names.len(),
+            self.place.thin.unwrap_or(1),
+        )
     }
-    while kept < limit {
-        let draws = round_length(kept).min(limit - kept);
-        store.reserve(if unmet.is_some() { draws } else { limit - kept });
-        let work = groups
-            .iter_mut()
-            .zip(store.rows.chunks_mut(layout.group_size));
-        let outcome = layout.each_group(runner, work, |runner, _, (group, rows)| {
-            sampler.sample(group, draws, thin, rows, runner)
-        });
-        if let Err(error) = outcome {
-            return Err(store.salvage(error, kept, layout));
+
+    /// Goes on until sampling can begin or the run is stopped.
+    fn warm_up(&mut self, runner: &mut Runner<'_>) -> Result<(), Error> {
+        loop {
+            let Place {
+                warmed, round_end, ..
+            } = self.place;
+            if warmed == round_end {
+                match catching(|| {
+                    self.sampler
+                        .pool(&mut self.chains, warmed, self.plan.warmup)
+                })? {
+                    0 => break,
+                    steps => self.place.round_end += steps,
+                }
+            }
+            if !self.goes_on(runner)? {
+                return Ok(());
+            }
+            let steps = self.pace.piece(
+                runner,
+                warmed as u64,
+                (self.place.round_end - warmed) as u64,
+            );
+            self.advance(runner, steps, |sampler, batch, _, runner| {
+                sampler.warm_up(batch, steps as usize, runner)
+            })?;
+            self.place.warmed += steps as usize;
         }
-        kept += draws;
-        if tops_up && kept >= least && store.reaches_ess(1000.0) {
-            break;
+        self.store.check_files(self.plan.overwrite)?;
+        self.place.thin = Some(
+            self.plan
+                .thin
+                .unwrap_or_else(|| self.sampler.default_thin(&self.chains[0])),
+        );
+        // A run killed from here on must know that the files are its own.
+        if self.store.has_files() {
+            self.save(runner)?;
         }
-        if unmet
-            .take_if(|&mut target| store.reaches_ess(target))
-            .is_some()
-        {
-            break;
-        }
+        Ok(())
     }
 
-    let mut draws = Draws::new(store.names, store.rows)?;
-    if let Some(target) = unmet {
-        draws = draws.with_warning(RunWarning::EssNotReached {
-            target,
-            draws: kept,
-        });
-    }
-    Ok(sampler.finish(groups, draws))
-}
-
-/// The draws in the round that follows `kept` of them. Rounds grow, so that all the checks of a
-/// stopping rule cost a few times the last.
-fn round_length(kept: usize) -> usize {
-    (kept / 4).max(125)
-}
-
-#[derive(Clone, Copy)]
-struct Layout {
-    chains: usize,
-    group_size: usize,
-}
-
-impl Layout {
-    /// Calls `task` with each group's chains and item, and blames those chains for an error or a
-    /// panic.
-    fn each_group<I: IntoIterator<IntoIter: Send>>(
-        self,
+    /// Goes on until the goal is met, or else says why it was not.
+    fn sample(
+        &mut self,
+        thin: usize,
         runner: &mut Runner<'_>,
-        items: I,
-        task: impl Fn(&mut Runner<'_>, Range<usize>, I::Item) -> Result<(), Error> + Sync,
-    ) -> Result<(), Error> {
-        runner.try_for_each(items.into_iter().enumerate(), |runner, (group, item)| {
-            let first = group * self.group_size;
-            let chains = first..self.chains.min(first + self.group_size);
-            catching(|| task(runner, chains.clone(), item)).map_err(|error| error.in_chains(chains))
-        })
+    ) -> Result<Option<RunWarning>, Error> {
+        let goal = self.goal()?;
+        loop {
+            let (done, kept) = (self.place.steps, self.place.draws() as usize);
+            if let Some(ess) = goal
+                .check_at(kept)
+                .filter(|_| done.is_multiple_of(thin as u64))
+                && self.store.reaches_ess(ess)?
+            {
+                return Ok(None);
+            }
+            if kept >= goal.most {
+                return Ok(self
+                    .plan
+                    .target_ess
+                    .map(|target| RunWarning::EssNotReached {
+                        target,
+                        draws: kept,
+                    }));
+            }
+            if !self.goes_on(runner)? {
+                return Ok(runner.stopped().map(|stop| RunWarning::Partial { stop }));
+            }
+
+            let end = goal
+                .round_end(kept)
+                .min(kept.saturating_add(self.store.room()));
+            self.store.reserve(end.max(goal.least) - kept);
+            let steps = self.pace.piece(
+                runner,
+                done,
+                (end as u64).saturating_mul(thin as u64) - done,
+            );
+            let old = self.store.kept.rows[0].len();
+            let outcome = self.advance(runner, steps, |sampler, batch, rows, runner| {
+                sampler.sample(batch, done..done + steps, thin, rows, runner)
+            });
+            if let Err(error) = outcome {
+                return Err(self.salvage(error, old, runner));
+            }
+            self.store.absorb(old, runner)?;
+            self.place.steps += steps;
+        }
     }
+
+    /// Reports, saves if that is due, and says whether the run may take another piece.
+    fn goes_on(&mut self, runner: &Runner<'_>) -> Result<bool, Error> {
+        if runner.save_is_due() {
+            self.save(runner)?;
+        }
+        self.report(runner);
+        Ok(runner.stopped().is_none())
+    }
+
+    pub(super) fn report(&self, runner: &Runner<'_>) {
+        runner.report(|progress| {
+            let Place {
+                warmed,
+                round_end,
+                thin,
+                steps,
+            } = self.place;
+            let expected = || {
+                self.plan
+                    .warmup
+                    .unwrap_or_else(|| self.sampler.expected_warmup(&self.chains[0]))
+            };
+            let warmup = if thin.is_some() {
+                warmed
+            } else {
+                expected().max(round_end)
+            };
+            let kept = self.place.draws() as usize;
+            let draws = self
+                .goal()
+                .map_or(0, |goal| goal.round_end(kept).max(goal.least));
+            let sampling =
+                (draws as u64).saturating_mul(thin.or(self.plan.thin).unwrap_or(1) as u64);
+            let in_all = |warmup: usize, steps: u64| {
+                steps
+                    .saturating_add(warmup as u64)
+                    .saturating_mul(self.chains.len() as u64)
+            };
+            progress.done = in_all(warmed, steps);
+            progress.total = Some(in_all(warmup, sampling));
+            progress.divergences = self.store.kept.divergences;
+        });
+    }
+
+    /// Takes one piece of `steps` in every chain, calling `task` on each batch.
+    fn advance(
+        &mut self,
+        runner: &mut Runner<'_>,
+        steps: u64,
+        task: impl Fn(&M, &mut [M::Chain], &mut [Vec<f64>], &mut Runner<'_>) -> Result<(), Error> + Sync,
+    ) -> Result<(), Error> {
+        let Self {
+            sampler,
+            chains,
+            store,
+            pace,
+            ..
+        } = self;
+        let (sampler, rows) = (&*sampler, &mut store.kept.rows);
+        let (old, is_shared) = (rows[0].len(), runner.rank_among().is_some());
+        let others = pace.share(runner, steps, chains.len(), |runner, own| {
+            let (chains, rows) = (&mut chains[own.clone()], &mut rows[own.clone()]);
+            let size = sampler.batch_size(own.len().max(1), runner.threads());
+            let batches = chains
+                .chunks_mut(size)
+                .zip(rows.chunks_mut(size))
+                .enumerate();
+            runner.try_for_each(batches, |runner, (index, (batch, rows))| {
+                let first = own.start + index * size;
+                blaming(first..first + batch.len(), || {
+                    task(sampler, batch, rows, runner)
+                })
+            })?;
+            let pack = |(chain, rows): (&M::Chain, &Vec<f64>)| {
+                Ok((sampler.save_chain(chain)?, rows[old..].to_vec()))
+            };
+            chains
+                .iter()
+                .zip(&*rows)
+                .filter(|_| is_shared)
+                .map(pack)
+                .collect::<Result<Vec<_>, Error>>()
+        })?;
+        for (chain, (bytes, new)) in others
+            .into_iter()
+            .flat_map(|(part, packed)| part.zip(packed))
+        {
+            sampler.restore_chain(&mut chains[chain], &bytes)?;
+            rows[chain].extend(new);
+        }
+        Ok(())
+    }
+
+    /// Puts the draws made so far into `error`, and into the files.
+    fn salvage(&mut self, mut error: Error, old: usize, runner: &mut Runner<'_>) -> Error {
+        if let Error::Chain {
+            chains, partial, ..
+        } = &mut error
+        {
+            self.store.cut_back(chains.end, old);
+            let draws = self
+                .store
+                .absorb(old, runner)
+                .and_then(|()| self.store.take_draws());
+            *partial = draws.ok().filter(|draws| !draws.is_empty()).map(Box::new);
+        }
+        error
+    }
+}
+
+pub(super) fn is_first_rank(runner: &Runner<'_>) -> bool {
+    runner.rank_among().is_none_or(|(rank, _)| rank == 0)
+}
+
+/// Blames `chains` for an error or a panic in `task`.
+fn blaming<T>(chains: Range<usize>, task: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catching(task).map_err(|error| error.in_chains(chains))
 }
 
 /// Turns a panic in `task` into an error.
@@ -189,105 +344,4 @@ pub(crate) fn catching<T>(task: impl FnOnce() -> Result<T, Error>) -> Result<T, 
         }
     }
     catch_unwind(AssertUnwindSafe(task)).unwrap_or_else(|payload| Err(describe(payload)))
-}
-
-/// The rows of every chain so far.
-struct Store {
-    names: Vec<String>,
-    /// The columns of the variables, with the last one found short of its ESS first.
-    variables: Vec<usize>,
-    rows: Vec<Vec<f64>>,
-}
-
-impl Store {
-    fn new(
-        plan: &Plan,
-        (mut names, mut variables): (Vec<String>, Vec<String>),
-        chains: usize,
-    ) -> Result<Self, Error> {
-        if let Some(chosen) = &plan.names {
-            check_size("the number of names", chosen.len(), variables.len())?;
-            variables.clone_from(chosen);
-        }
-        mc_diag::check_names(&variables)?;
-        names.append(&mut variables);
-        mc_diag::check_names(&names)?;
-        let variables = (0..names.len())
-            .filter(|&column| !names[column].ends_with("__"))
-            .collect();
-        Ok(Self {
-            names,
-            variables,
-            rows: vec![Vec::new(); chains],
-        })
-    }
-
-    /// The most draws that each chain will keep.
-    fn draw_limit(&self, plan: &Plan, default: usize) -> Result<usize, Error> {
-        const OPEN_ENDED_DRAWS: usize = 100_000;
-        const OPEN_ENDED_VALUES: usize = 1 << 27;
-        let fitting = |values: usize| values / self.names.len() / self.rows.len();
-        let default = match plan.target_ess {
-            Some(_) => fitting(OPEN_ENDED_VALUES)
-                .min(OPEN_ENDED_DRAWS)
-                .max(default),
-            None => default,
-        };
-        let name = "draws, with this many chains and variables,";
-        check_count(name, plan.draws.unwrap_or(default), 0, fitting(MAX_VALUES))
-    }
-
-    fn reserve(&mut self, draws: usize) {
-        for rows in &mut self.rows {
-            rows.reserve_exact(draws * self.names.len());
-        }
-    }
-
-    /// Whether some variable varies, and all that do have this ESS in the bulk and the tails.
-    fn reaches_ess(&mut self, target: f64) -> bool {
-        let mut any_varies = false;
-        for place in 0..self.variables.len() {
-            let (column, width) = (self.variables[place], self.names.len());
-            let trace = Trace::new(
-                self.rows
-                    .iter()
-                    .map(|rows| rows[column..].iter().step_by(width)),
-            );
-            let reached = match trace.ess_bulk() {
-                Err(Undefined::Constant) => continue,
-                // A variable with few values may have no tail to speak of.
-                Ok(bulk) => bulk >= target && !trace.ess_tail().is_ok_and(|tail| tail < target),
-                Err(_) => false,
-            };
-            if !reached {
-                self.variables.swap(0, place);
-                return false;
-            }
-            any_varies = true;
-        }
-        any_varies
-    }
-
-    /// Puts the draws made so far into `error`. Later groups are cut back to the `kept` draws of
-    /// the last whole round, since how far they came depends on the threads.
-    fn salvage(mut self, mut error: Error, kept: usize, layout: Layout) -> Error {
-        if let Error::Chain {
-            chains, partial, ..
-        } = &mut error
-        {
-            let width = self.names.len();
-            let later = chains.end.next_multiple_of(layout.group_size);
-            for (chain, rows) in self.rows.iter_mut().enumerate() {
-                let whole = if chain < later {
-                    rows.len() / width
-                } else {
-                    kept
-                };
-                rows.truncate(whole * width);
-            }
-            let draws = Draws::new(self.names, self.rows).ok();
-            *partial = draws.filter(|draws| !draws.is_empty()).map(Box::new);
-        }
-        error
-    }
 }

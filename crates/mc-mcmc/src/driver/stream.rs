@@ -2,9 +2,10 @@
 
 use mc_rng::{AnyRng, SimdRng};
 use mc_run::Runner;
+use serde::{Deserialize, Serialize};
 
 /// One chain's stream. It lasts from round to round, so their lengths never reach the bits.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Stream(Option<SimdRng>);
 
 impl Stream {
@@ -14,6 +15,10 @@ impl Stream {
                 .seed()
                 .map(|seed| SimdRng::stream(seed, &[chain as u64])),
         )
+    }
+
+    pub(crate) fn is_seeded(&self) -> bool {
+        self.0.is_some()
     }
 
     /// Lends `work` the stream, or the caller's generator in a run on that.

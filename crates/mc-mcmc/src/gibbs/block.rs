@@ -3,6 +3,7 @@
 use mc_classic::Failure;
 use mc_rng::AnyRng;
 
+use crate::resumable::{Resumable, check_saved};
 use crate::{Density, Error, GradientDensity, Kernel, Step, Warmup};
 
 /// Lets any kernel on real vectors update one block of a state, given the rest.
@@ -246,5 +247,20 @@ where
 
     fn statistics(&self, values: &mut [f64]) {
         self.kernel.statistics(values);
+    }
+}
+
+impl<K: Resumable, V: Resumable> Resumable for Block<K, V> {
+    type Saved = (K::Saved, V::Saved, Vec<f64>);
+
+    fn save(&self) -> Self::Saved {
+        (self.kernel.save(), self.view.save(), self.values.clone())
+    }
+
+    fn restore(&mut self, (kernel, view, values): Self::Saved) -> Result<(), Error> {
+        check_saved(values.len() == self.values.len())?;
+        self.values = values;
+        self.view.restore(view)?;
+        self.kernel.restore(kernel)
     }
 }

@@ -9,6 +9,7 @@ use mc_simd::{exp, exp_m1, ln, ln_1p};
 use super::block::{Block, GradientView, Held, View};
 use crate::adaptive::FARTHEST;
 use crate::error::check_size;
+use crate::resumable::{Resumable, check_saved};
 use crate::{Density, Error, GradientDensity};
 
 impl<K> Block<K, Bounds> {
@@ -230,5 +231,19 @@ impl<T: GradientDensity + ?Sized> GradientView<Vec<f64>, T> for Bounds {
             log_density += log_slope;
         }
         Ok(log_density)
+    }
+}
+
+impl Resumable for Bounds {
+    type Saved = Vec<f64>;
+
+    fn save(&self) -> Vec<f64> {
+        self.current.clone()
+    }
+
+    fn restore(&mut self, current: Vec<f64>) -> Result<(), Error> {
+        check_saved(current.is_empty() || current.len() == self.intervals.len())?;
+        self.current = current;
+        Ok(())
     }
 }

@@ -6,6 +6,7 @@ use mc_classic::Failure;
 
 use super::block::{Block, GradientView, Held, View};
 use crate::error::check_count;
+use crate::resumable::remembers_nothing;
 use crate::{Density, Error, GradientDensity};
 
 impl<K> Block<K, Coordinates> {
@@ -140,3 +141,5 @@ impl<T: GradientDensity + ?Sized> GradientView<Vec<f64>, T> for Coordinates {
         Ok(log_density)
     }
 }
+
+remembers_nothing!(Coordinates);

@@ -8,6 +8,7 @@ use mc_classic::Failure;
 use super::block::{Block, GradientView, Held, View};
 use crate::Error;
 use crate::error::check_size;
+use crate::resumable::remembers_nothing;
 
 impl<S, K> Block<K, Field<S, ()>> {
     /// Updates the slice of the state that `get` and `get_mut` both point to.
@@ -181,3 +182,5 @@ impl<S, C> fmt::Debug for Field<S, C> {
         formatter.debug_struct("Field").finish_non_exhaustive()
     }
 }
+
+remembers_nothing!(Field<S, C>);

@@ -6,10 +6,9 @@ use mc_classic::distr::{Distribution, WeightedAliasIndex};
 use mc_rng::{AnyRng, RngExt};
 
 use crate::error::{check_count, check_size};
-use crate::kernel::Tally;
+use crate::kernel::{DIVERGENT, Tally};
+use crate::resumable::{Resumable, check_saved};
 use crate::{Error, Kernel, Step, Warmup};
-
-const DIVERGENT: &str = "divergent__";
 
 /// A scan over blocks, each of which is a kernel on the whole state that changes a part of it.
 ///
@@ -328,6 +327,39 @@ impl<S, T: ?Sized, B: Blocks<S, T>, K: Kernel<S, T>> Blocks<S, T> for Appended<B
                 .collect();
             K::pool(&mut kernels, warmup)
         })
+    }
+}
+
+impl<B: Resumable> Resumable for Gibbs<B> {
+    type Saved = (B::Saved, Option<(usize, Option<f64>)>);
+
+    fn save(&self) -> Self::Saved {
+        (self.blocks.save(), self.previous)
+    }
+
+    fn restore(&mut self, (blocks, previous): Self::Saved) -> Result<(), Error> {
+        self.previous = previous;
+        self.blocks.restore(blocks)
+    }
+}
+
+impl<B: Resumable, K: Resumable> Resumable for Appended<B, K> {
+    type Saved = (B::Saved, Vec<K::Saved>);
+
+    fn save(&self) -> Self::Saved {
+        (
+            self.earlier.save(),
+            self.kernels.iter().map(K::save).collect(),
+        )
+    }
+
+    fn restore(&mut self, (earlier, kernels): Self::Saved) -> Result<(), Error> {
+        check_saved(kernels.len() == self.kernels.len())?;
+        self.earlier.restore(earlier)?;
+        self.kernels
+            .iter_mut()
+            .zip(kernels)
+            .try_for_each(|(kernel, saved)| kernel.restore(saved))
     }
 }
 

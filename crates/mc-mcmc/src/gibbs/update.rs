@@ -5,6 +5,7 @@ use std::fmt;
 use mc_classic::Failure;
 use mc_rng::AnyRng;
 
+use crate::resumable::remembers_nothing;
 use crate::{Error, Kernel, Step};
 
 /// A kernel that is your own closure: a draw from a conditional law in a [`Gibbs`](crate::Gibbs)
@@ -52,3 +53,5 @@ impl<F> fmt::Debug for Update<F> {
         formatter.debug_struct("Update").finish_non_exhaustive()
     }
 }
+
+remembers_nothing!(Update<F>);

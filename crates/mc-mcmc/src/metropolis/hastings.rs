@@ -6,6 +6,7 @@ use mc_rng::AnyRng;
 
 use crate::density::at_proposal;
 use crate::error::check_log_density;
+use crate::resumable::Resumable;
 use crate::{Acceptance, Density, Error, Kernel, Step};
 
 /// Proposes y from x with your own law Q(x, ·), and moves there with a probability that leaves
@@ -130,6 +131,19 @@ where
 
     fn statistics(&self, values: &mut [f64]) {
         values.fill(self.log_density.unwrap_or(f64::NAN));
+    }
+}
+
+impl<S, P> Resumable for Metropolis<S, P> {
+    type Saved = Option<f64>;
+
+    fn save(&self) -> Option<f64> {
+        self.log_density
+    }
+
+    fn restore(&mut self, log_density: Option<f64>) -> Result<(), Error> {
+        self.log_density = log_density;
+        Ok(())
     }
 }
 

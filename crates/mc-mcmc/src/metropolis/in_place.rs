@@ -5,6 +5,7 @@ use std::{fmt, iter};
 use mc_rng::AnyRng;
 
 use crate::kernel::Tally;
+use crate::resumable::remembers_nothing;
 use crate::{Acceptance, Error, Kernel, Step};
 
 /// Thresholds drawn at a time. They stay in the first-level cache.
@@ -201,3 +202,5 @@ impl<I, C, P, A> fmt::Debug for InPlace<I, C, P, A> {
             .finish_non_exhaustive()
     }
 }
+
+remembers_nothing!(InPlace<I, C, P, A>);

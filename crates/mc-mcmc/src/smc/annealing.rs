@@ -1,187 +1,115 @@
 //! The loop of sequential Monte Carlo: weigh, resample, tune, move.
+//!
+//! Its work is a series of passes over blocks of particles. It can pause after any block.
 
 use std::sync::{Mutex, PoisonError};
 
-use mc_classic::{Points, Proposal, Target};
+use mc_classic::{Points, Proposal, Target, Warning};
 use mc_diag::Draws;
-use mc_rng::AnyRng;
-use mc_run::Runner;
-use mc_simd::sqrt;
+use mc_rng::{AnyRng, SimdRng};
+use mc_run::{Identity, Runner, Stop};
 
-use super::population::{ISLANDS, Population};
+use super::stages::{Pass, Stages};
 use super::tempered::{Particle, Tempered};
 use super::{Options, SmcFit};
 use crate::density::TargetDensity;
-use crate::driver::catching;
+use crate::driver::{Pace, catching, check_fingerprint, refuse_contents};
 use crate::kernel::Tally;
+use crate::resumable::{Codec, check_saved};
 use crate::{Error, Kernel, Recorder, RunWarning};
 
-const MOST_STAGES: usize = 5000;
-
 /// The particles that share a stream and a clone of the kernel.
-const BLOCK: usize = 25;
+const BLOCK: usize = 10;
 
-/// The likelihood and a kernel for each half of the islands. Each kernel is tuned to the other
-/// half: a fit to the particles that it moves would bias the evidence.
-type Parts<L, K> = (TargetDensity<L>, [K; 2]);
-
-pub(super) struct Annealing<'a, L: Target, K> {
+/// What moves the particles.
+pub(super) struct Movers<'a, L: Target, K> {
     prior: &'a dyn Proposal,
-    parts: Mutex<Parts<L, K>>,
-    population: Population,
-    power: f64,
-    /// The passes over all particles so far, which name their streams.
-    passes: u64,
-    acceptance: Option<f64>,
-    evaluations: u64,
-    undefined: u64,
+    /// The likelihood, and a kernel for each half of the islands. Each kernel is tuned to the
+    /// other half: a fit to the particles that it moves would bias the evidence.
+    parts: Mutex<(TargetDensity<L>, [K; 2])>,
 }
 
-impl<'a, L: Target + Send, K> Annealing<'a, L, K>
-where
-    K: Kernel<Vec<f64>, Tempered<'a, L>> + Clone + Send,
-{
-    pub(super) fn new(
-        prior: &'a dyn Proposal,
-        likelihood: TargetDensity<L>,
-        kernel: K,
-        particles: usize,
-    ) -> Self {
+impl<'a, L: Target + Send, K: Kernel<Vec<f64>, Tempered<'a, L>> + Clone + Send> Movers<'a, L, K> {
+    pub(super) fn new(prior: &'a dyn Proposal, likelihood: TargetDensity<L>, kernel: K) -> Self {
         Self {
             prior,
             parts: Mutex::new((likelihood, [kernel.clone(), kernel])),
-            population: Population::new(vec![
-                Particle::default();
-                particles.next_multiple_of(ISLANDS)
-            ]),
-            // Any power serves the first evaluations.
-            power: 1.0,
-            passes: 0,
-            acceptance: None,
-            evaluations: 0,
-            undefined: 0,
         }
     }
 
-    pub(super) fn run(
-        mut self,
-        options: &Options,
-        names: Vec<String>,
-        runner: &mut Runner<'_>,
-    ) -> Result<SmcFit, Error> {
-        let dimension = self.prior.dimension();
-        self.draw_from_prior(runner)?;
-        let alive = self.population.alive();
-        let mut powers = vec![0.0];
-        self.power = 0.0;
-        if alive == 0 {
-            let reason = "it is 0 or undefined at every draw from the prior; use more particles or a narrower prior";
-            return Err(Error::Tempering { power: 0.0, reason });
-        }
+    fn parts(&mut self) -> &mut (TargetDensity<L>, [K; 2]) {
+        self.parts.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
 
-        let mut unmixed = None;
-        while self.power < 1.0 {
-            if powers.len() > MOST_STAGES {
-                let reason = "5,000 stages were not enough; check that the posterior is proper";
-                return Err(Error::Tempering {
-                    power: self.power,
-                    reason,
+    /// Does one block's part of a pass, and counts its evaluations.
+    fn work(
+        &self,
+        pass: Pass,
+        side: usize,
+        block: &mut [Particle],
+        rng: &mut AnyRng<'_>,
+    ) -> Result<(Tally, u64), Error> {
+        let (likelihood, mut kernel) = {
+            let (likelihood, kernels) = &*self.parts.lock().unwrap_or_else(PoisonError::into_inner);
+            (likelihood.clone(), kernels[side].clone())
+        };
+        let mut tally = Tally::default();
+        let (power, dimension) = (pass.power(), self.prior.dimension());
+        let mut target = Tempered::new(self.prior, likelihood, power);
+        catching(|| {
+            if let Pass::Move { steps, .. } = pass {
+                return block.iter_mut().try_for_each(|particle| {
+                    target.advance(&mut kernel, particle, steps, &mut tally, rng)
                 });
             }
-            let power = self
-                .population
-                .next_power(self.power, options.ess_fraction)?;
-            let mut rng = runner.rng(&[self.passes]);
-            self.population
-                .resample(power - self.power, power == 1.0, &mut rng)?;
-            self.power = power;
-            powers.push(power);
-            let moves = options.max_moves.unwrap_or(64 * (dimension + 4));
-            if !self.spread(moves, runner)? {
-                unmixed = Some(RunWarning::Unmixed { power, moves });
-            }
-        }
-
-        let mut evidence = self.population.evidence(self.evaluations);
-        let is_thin = alive < 4 * ISLANDS + 2 * dimension || evidence.relative_error() > 0.3;
-        if is_thin || unmixed.is_some() {
-            evidence = evidence.with_warning(mc_classic::Warning::NotConverged);
-        }
-        let count = self.undefined;
-        if count > 0 {
-            evidence = evidence.with_warning(mc_classic::Warning::FailedEvaluations { count });
-        }
-        let warnings = [
-            unmixed,
-            is_thin.then_some(RunWarning::FewParticles),
-            (count > 0).then_some(RunWarning::Undefined { count }),
-        ];
-        let draws = warnings
-            .into_iter()
-            .flatten()
-            .fold(self.into_draws(names)?, Draws::with_warning);
-        Ok(SmcFit {
-            draws,
-            evidence,
-            powers,
-        })
-    }
-
-    fn draw_from_prior(&mut self, runner: &mut Runner<'_>) -> Result<(), Error> {
-        let prior = self.prior;
-        let draw = |target: &mut Tempered<'a, L>,
-                    _: &mut K,
-                    block: &mut [Particle],
-                    rng: &mut AnyRng<'_>| {
-            let mut values = vec![0.0; block.len() * prior.dimension()];
-            prior.sample_points(rng, &mut values);
-            let (points, mut tally) = (Points::new(&values, prior.dimension()), Tally::default());
+            let mut values = vec![0.0; block.len() * dimension];
+            self.prior.sample_points(rng, &mut values);
             for (index, particle) in block.iter_mut().enumerate() {
-                particle.position = points.point(index);
+                particle.position = Points::new(&values, dimension).point(index);
                 tally.undefined += u64::from(target.evaluate(particle)?);
             }
-            Ok(tally)
-        };
-        self.pass(runner, draw).map(drop)
+            Ok(())
+        })?;
+        Ok((tally, target.evaluations))
     }
 
-    /// Moves the particles until they have forgotten where they were, and says if they did.
-    fn spread(&mut self, most_moves: usize, runner: &mut Runner<'_>) -> Result<bool, Error> {
-        // The last particles are the draws, and no later stage will move them.
-        let allowed = if self.power == 1.0 { 0.05 } else { 0.15 };
-        let allowed = allowed + 4.0 / sqrt(self.population.particles.len() as f64);
-        let earlier = self.population.particles.clone();
-        let (mut moves, mut last_memory) = (0, f64::INFINITY);
-        while moves < most_moves {
-            if moves == 0 || moves >= 32 {
-                self.tune()?;
-            }
-            let steps = (moves / 2).max(2).min(most_moves - moves);
-            let tally = self.pass(runner, |target, kernel, block, rng| {
-                let mut tally = Tally::default();
-                block.iter_mut().try_for_each(|particle| {
-                    target.advance(kernel, particle, steps, &mut tally, rng)
-                })?;
-                Ok(tally)
-            })?;
-            self.acceptance = Some(tally.total().acceptance_probability);
-            moves += steps;
-            // Particles that keep to their own modes stay correlated in position for ever.
-            let (in_likelihood, in_position) = self.population.memory(&earlier);
-            let has_levelled = moves >= 16 && in_position > 0.97 * last_memory;
-            if tally.accepted && in_likelihood < allowed && (in_position < allowed || has_levelled)
-            {
-                return Ok(true);
-            }
-            last_memory = in_position;
+    /// A few draws from the prior, one of them moved, with their densities.
+    fn fingerprint(&self) -> Result<Vec<f64>, Error> {
+        let (mut block, rng) = (
+            vec![Particle::default(); 4],
+            &mut SimdRng::stream(0, &[]).into(),
+        );
+        self.work(Pass::Draw, 0, &mut block, rng)?;
+        if let Some(index) = block
+            .iter()
+            .position(|particle| particle.log_density(1.0).is_finite())
+        {
+            self.work(
+                Pass::Move {
+                    power: 0.5,
+                    steps: 4,
+                },
+                0,
+                &mut block[index..=index],
+                rng,
+            )?;
         }
-        Ok(false)
+        Ok(block
+            .iter()
+            .flat_map(|particle| {
+                [
+                    particle.position[0],
+                    particle.log_prior,
+                    particle.log_likelihood,
+                ]
+            })
+            .collect())
     }
 
-    fn tune(&mut self) -> Result<(), Error> {
-        let particles = &self.population.particles;
-        let (_, kernels) = self.parts.get_mut().unwrap_or_else(PoisonError::into_inner);
-        for (kernel, others) in kernels
+    fn tune(&mut self, particles: &[Particle], acceptance: Option<f64>) -> Result<(), Error> {
+        for (kernel, others) in self
+            .parts()
+            .1
             .iter_mut()
             .zip(particles.chunks(particles.len() / 2).rev())
         {
@@ -189,75 +117,194 @@ where
                 .iter()
                 .map(|particle| particle.position.clone())
                 .collect();
-            kernel.tune_to(&positions, self.acceptance)?;
+            catching(|| kernel.tune_to(&positions, acceptance))?;
         }
         Ok(())
     }
 
-    /// Calls `task` on each block of particles.
-    fn pass<F>(&mut self, runner: &mut Runner<'_>, task: F) -> Result<Tally, Error>
-    where
-        F: Fn(
-                &mut Tempered<'a, L>,
-                &mut K,
-                &mut [Particle],
-                &mut AnyRng<'_>,
-            ) -> Result<Tally, Error>
-            + Sync,
-    {
-        self.passes += 1;
-        let (prior, parts, power, pass) = (self.prior, &self.parts, self.power, self.passes);
-        let half = self.population.particles.len() / 2;
-        let mut blocks: Vec<_> = (self.population.particles.chunks_mut(half).enumerate())
+    /// Takes the next piece of the current pass, and says whether that ended it.
+    fn advance(
+        &self,
+        stages: &mut Stages,
+        pass: Pass,
+        pace: &mut Pace,
+        runner: &mut Runner<'_>,
+    ) -> Result<bool, Error> {
+        let (first, number, is_shared) = (
+            stages.blocks_done,
+            stages.passes,
+            runner.rank_among().is_some(),
+        );
+        let particles = &mut stages.population.particles;
+        let half = particles.len() / 2;
+        let mut blocks: Vec<_> = (particles.chunks_mut(half).enumerate())
             .flat_map(|(side, half)| {
                 half.chunks_mut(BLOCK)
-                    .map(move |block| (side, block, Tally::default(), 0))
+                    .map(move |block| (side, block, (Tally::default(), 0)))
             })
+            .skip(first)
             .collect();
-        runner.try_for_each(
-            blocks.iter_mut().zip(0..),
-            |runner, ((side, block, tally, evaluations), number)| {
-                let (likelihood, mut kernel) = {
-                    let (likelihood, kernels) =
-                        &*parts.lock().unwrap_or_else(PoisonError::into_inner);
-                    (likelihood.clone(), kernels[*side].clone())
-                };
-                let mut target = Tempered::new(prior, likelihood, power);
-                *tally = catching(|| {
-                    task(
-                        &mut target,
-                        &mut kernel,
-                        block,
-                        &mut runner.rng(&[pass, number]),
-                    )
-                })?;
-                *evaluations = target.evaluations;
+        let left = blocks.len();
+        // Ranks may have different numbers of threads, and must cut alike.
+        let least = runner
+            .rank_among()
+            .map_or(runner.threads(), |(_, ranks)| 16 * ranks);
+        blocks.truncate((pace.piece(runner, first as u64, left as u64) as usize).max(least));
+
+        let others = pace.share(runner, blocks.len() as u64, blocks.len(), |runner, own| {
+            let numbered = blocks[own.clone()]
+                .iter_mut()
+                .zip((first + own.start) as u64..);
+            runner.try_for_each(numbered, |runner, ((side, block, counts), index)| {
+                *counts = self.work(pass, *side, block, &mut runner.rng(&[number, index]))?;
                 Ok::<_, Error>(())
-            },
-        )?;
-        let mut total = Tally::default();
-        for (_, _, tally, evaluations) in blocks {
-            total.add(tally.total());
-            self.evaluations += evaluations;
+            })?;
+            Ok(blocks[own]
+                .iter()
+                .filter(|_| is_shared)
+                .map(|(_, block, counts)| (block.to_vec(), *counts))
+                .collect::<Vec<_>>())
+        })?;
+        for (index, (particles, counts)) in others
+            .into_iter()
+            .flat_map(|(part, packed)| part.zip(packed))
+        {
+            check_saved(particles.len() == blocks[index].1.len())?;
+            blocks[index].1.clone_from_slice(&particles);
+            blocks[index].2 = counts;
         }
-        self.undefined += total.undefined;
-        Ok(total)
+        let counts: Vec<(Tally, u64)> = blocks.into_iter().map(|(.., counts)| counts).collect();
+        counts
+            .iter()
+            .for_each(|&(tally, evaluations)| stages.count_block(tally, evaluations));
+        Ok(counts.len() == left)
     }
 
-    fn into_draws(self, names: Vec<String>) -> Result<Draws, Error> {
-        let (mut recorder, _) = self
-            .parts
-            .into_inner()
-            .unwrap_or_else(PoisonError::into_inner);
-        let (particles, width) = (&self.population.particles, names.len());
-        let mut rows = vec![0.0; particles.len() * width];
-        for (particle, row) in particles.iter().zip(rows.chunks_exact_mut(width)) {
-            row[0] = particle.log_density(1.0);
-            recorder.record(&particle.position, &mut row[1..])?;
+    fn resume(
+        &mut self,
+        options: &Options,
+        names: &[String],
+        codec: &Codec<K>,
+        runner: &mut Runner<'_>,
+    ) -> Result<Stages, Error> {
+        let fresh = Stages::new(options.particles);
+        if !runner.has_checkpoint() {
+            return Ok(fresh);
         }
-        Ok(Draws::new(
-            names,
-            rows.chunks_exact(self.population.island_size() * width),
-        )?)
+        (codec.save)(&self.parts().1[0])?;
+        let saved: Option<(Stages, [Vec<u8>; 2])> = runner.resume(|| {
+            Identity::new("sequential Monte Carlo")
+                .with("particles", options.particles)
+                .with("ess_fraction", options.ess_fraction)
+                .with("max_moves", options.max_moves)
+                .with("the list of names", names)
+        })?;
+        check_fingerprint(
+            runner,
+            "likelihood, the prior, the kernel",
+            self.fingerprint()?,
+        )?;
+        let Some((stages, kernels)) = saved else {
+            return Ok(fresh);
+        };
+        let mut restore = || {
+            check_saved(stages.suits(&fresh, self.prior.dimension(), BLOCK))?;
+            self.parts()
+                .1
+                .iter_mut()
+                .zip(&kernels)
+                .try_for_each(|(kernel, bytes)| (codec.restore)(kernel, bytes))
+        };
+        restore().map_err(|error| refuse_contents(runner, error))?;
+        Ok(stages)
+    }
+
+    pub(super) fn run(
+        mut self,
+        options: &Options,
+        names: Vec<String>,
+        codec: &Codec<K>,
+        runner: &mut Runner<'_>,
+    ) -> Result<SmcFit, Error> {
+        let (mut stages, mut pace) = (self.resume(options, &names, codec, runner)?, Pace::new());
+        loop {
+            runner.report(|progress| {
+                (progress.done, progress.total) = (stages.evaluations, stages.forecast())
+            });
+            let pass = stages.pass.filter(|_| runner.stopped().is_none());
+            if runner.save_is_due() || (pass.is_none() && runner.has_checkpoint()) {
+                let [one, other] = self.parts().1.each_ref().map(codec.save);
+                runner.save(&(&stages, [one?, other?]));
+            }
+            let Some(pass) = pass else {
+                break;
+            };
+            if self.advance(&mut stages, pass, &mut pace, runner)?
+                && stages.end_pass(options, runner)?
+            {
+                self.tune(&stages.population.particles, stages.acceptance)?;
+            }
+        }
+        let stop = stages.pass.and(runner.stopped());
+        if let (Some(stop), Some(Pass::Draw)) = (stop, stages.pass) {
+            return Err(mc_run::Error::Stopped(stop).into());
+        }
+        self.finish(stages, names, stop)
+    }
+
+    fn finish(
+        mut self,
+        stages: Stages,
+        names: Vec<String>,
+        stop: Option<Stop>,
+    ) -> Result<SmcFit, Error> {
+        let Stages {
+            population,
+            powers,
+            undefined: count,
+            ..
+        } = stages;
+        let (width, power) = (names.len(), powers[powers.len() - 1]);
+        let mut rows = vec![0.0; population.particles.len() * width];
+        for (particle, row) in population
+            .particles
+            .iter()
+            .zip(rows.chunks_exact_mut(width))
+        {
+            row[0] = particle.log_density(power);
+            self.parts().0.record(&particle.position, &mut row[1..])?;
+        }
+        let mut draws = Draws::new(names, rows.chunks_exact(population.island_size() * width))?;
+        let mut evidence = population.evidence(stages.evaluations);
+
+        let is_thin =
+            stages.alive < 64 + 2 * self.prior.dimension() || evidence.relative_error() > 0.3;
+        let warnings = [
+            stop.map(|stop| {
+                (
+                    RunWarning::PartialTempering { stop, power },
+                    Warning::Partial,
+                )
+            }),
+            stages.unmixed.map(|(power, moves)| {
+                (RunWarning::Unmixed { power, moves }, Warning::NotConverged)
+            }),
+            is_thin.then_some((RunWarning::FewParticles, Warning::TailNotEstimable)),
+            (count > 0).then_some((
+                RunWarning::Undefined { count },
+                Warning::FailedEvaluations { count },
+            )),
+        ];
+        for (of_draws, of_evidence) in warnings.into_iter().flatten() {
+            (draws, evidence) = (
+                draws.with_warning(of_draws),
+                evidence.with_warning(of_evidence),
+            );
+        }
+        Ok(SmcFit {
+            draws,
+            evidence,
+            powers,
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod annealing;
 mod population;
+mod stages;
 mod tempered;
 
 use std::fmt;
@@ -12,11 +13,12 @@ use mc_diag::Draws;
 use mc_rng::Rng;
 use mc_run::{Runner, Settings};
 
-use self::annealing::Annealing;
+use self::annealing::Movers;
 pub use self::tempered::Tempered;
 use crate::error::{check_count, check_size};
 use crate::parameter::{BoundedMixture, Parameters};
 use crate::recorder::target_names;
+use crate::resumable::{Codec, Resumable, resumable_methods};
 use crate::{AdaptiveMixture, Error, Kernel, MAX_VALUES, Parameter, density};
 
 /// Draws from a posterior with several modes, and its evidence Z = ∫ prior × likelihood, by
@@ -51,6 +53,7 @@ pub struct Smc<P, L, K = AdaptiveMixture> {
     prior: P,
     likelihood: L,
     kernel: K,
+    codec: Codec<K>,
     options: Options,
 }
 
@@ -79,6 +82,7 @@ impl<P: Proposal, L: Target> Smc<P, L> {
             prior,
             likelihood,
             kernel: AdaptiveMixture::new(),
+            codec: Codec::absent(),
             options,
         }
     }
@@ -100,6 +104,7 @@ impl Smc<(), ()> {
 
 impl<P: Proposal, L: Target, K> Smc<P, L, K> {
     mc_run::settings_methods!(options.settings);
+    mc_run::long_run_methods!(options.settings);
 
     /// Sets the number of particles, which is 4,000 by default and at least 64. It is rounded up
     /// to a multiple of 16.
@@ -132,6 +137,7 @@ impl<P: Proposal, L: Target, K> Smc<P, L, K> {
             prior: self.prior,
             likelihood: self.likelihood,
             kernel,
+            codec: Codec::absent(),
             options: self.options,
         }
     }
@@ -193,19 +199,20 @@ where
     /// # Errors
     ///
     /// If an option, a name or a parameter is refused, the likelihood fails fatally or panics, or
-    /// tempering cannot reach the posterior ([`Error::Tempering`]).
+    /// tempering cannot reach the posterior ([`Error::Tempering`]); if a checkpoint or another
+    /// rank fails; or if the run is stopped before it has drawn from the prior. Stopped later, it
+    /// returns its current stage with a warning.
     pub fn run(self) -> Result<SmcFit, Error> {
-        let names = self.check()?;
-        let Self {
-            prior,
-            likelihood,
-            kernel,
-            options,
-        } = self;
-        let (prior, likelihood, options) = (&prior, &likelihood, &options);
-        options
+        let (names, kernel) = (self.check(), self.kernel);
+        let parts = (
+            &self.prior as _,
+            &self.likelihood,
+            &self.options,
+            &self.codec,
+        );
+        self.options
             .settings
-            .run(move |runner| anneal(prior, likelihood, kernel, options, names, runner))?
+            .try_run(move |runner| anneal(parts, kernel, names?, runner))
     }
 
     /// Runs on this thread, drawing from `rng`.
@@ -214,34 +221,37 @@ where
     ///
     /// As [`run`](Self::run).
     pub fn run_with<R: Rng + ?Sized>(self, rng: &mut R) -> Result<SmcFit, Error> {
-        let names = self.check()?;
-        let Self {
-            prior,
-            likelihood,
-            kernel,
-            options,
-        } = self;
-        options.settings.run_with(rng, |runner| {
-            anneal(&prior, &likelihood, kernel, &options, names, runner)
-        })
+        let (names, kernel) = (self.check(), self.kernel);
+        let parts = (
+            &self.prior as _,
+            &self.likelihood,
+            &self.options,
+            &self.codec,
+        );
+        self.options
+            .settings
+            .run_with(rng, |runner| anneal(parts, kernel, names?, runner))
     }
 }
 
 fn anneal<'a, L: Target, K: Kernel<Vec<f64>, Tempered<'a, &'a L>> + Clone + Send>(
-    prior: &'a dyn Proposal,
-    likelihood: &'a L,
+    (prior, likelihood, options, codec): (&'a dyn Proposal, &'a L, &Options, &Codec<K>),
     kernel: K,
-    options: &Options,
     names: Vec<String>,
     runner: &mut Runner<'_>,
 ) -> Result<SmcFit, Error> {
-    Annealing::new(
-        prior,
-        density::from_target(likelihood),
-        kernel,
-        options.particles,
-    )
-    .run(options, names, runner)
+    Movers::new(prior, density::from_target(likelihood), kernel).run(options, names, codec, runner)
+}
+
+impl<P, L, K: Resumable> Smc<P, L, K> {
+    resumable_methods!(options.settings);
+
+    fn storable(self) -> Self {
+        Self {
+            codec: Codec::new(),
+            ..self
+        }
+    }
 }
 
 impl<P, L, K> fmt::Debug for Smc<P, L, K> {

@@ -4,6 +4,7 @@ use mc_classic::Estimate;
 use mc_is::{Resampling, Weights};
 use mc_rng::AnyRng;
 use mc_simd::{exp, slice, sqrt};
+use serde::{Deserialize, Serialize};
 
 use super::tempered::Particle;
 use crate::Error;
@@ -11,6 +12,7 @@ use crate::Error;
 /// Islands never exchange particles before the end, so their evidences are replicates.
 pub(super) const ISLANDS: usize = 16;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Population {
     /// Island after island.
     pub(super) particles: Vec<Particle>,

@@ -4,12 +4,13 @@ use std::fmt;
 
 use mc_classic::{Failure, GradientTarget, Points, Proposal, Target};
 use mc_rng::AnyRng;
+use serde::{Deserialize, Serialize};
 
 use crate::density::{TargetDensity, at_proposal};
 use crate::kernel::Tally;
 use crate::{Density, Error, GradientDensity, Kernel};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Particle {
     pub(super) position: Vec<f64>,
     pub(super) log_prior: f64,

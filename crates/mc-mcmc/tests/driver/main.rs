@@ -6,6 +6,7 @@ mod allocation;
 mod black_box;
 mod finite;
 mod invariance;
+mod long_runs;
 mod properties;
 mod reproducibility;
 mod running;

@@ -51,7 +51,7 @@ fn bad_options_are_refused() {
     assert_refused(driver().threads(0).run(), "threads must be");
     assert_refused(
         driver().draws(usize::MAX).run(),
-        "draws, with this many chains and variables, must",
+        "draws, with this many chains and variables in memory, must",
     );
     assert_refused(
         driver().until_ess(f64::NAN).run(),
