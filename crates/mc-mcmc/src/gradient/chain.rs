@@ -8,6 +8,7 @@ use super::walker::{Generators, Layout, Rule, Transition, Walker};
 use super::warmup::{Learner, Tuner};
 use super::{MassMatrix, Method, Options};
 use crate::error::{check_count, check_positive, check_size};
+use crate::resumable::{check_saved, decode, encode};
 use crate::{Error, Step, Warmup};
 
 /// The driver adds this statistic of [`STATISTICS`] itself.
@@ -192,6 +193,25 @@ impl Chain {
         Ok(())
     }
 
+    pub(super) fn save(&self) -> Vec<u8> {
+        let tuning = (self.moving.as_ref()).map(|moving| (&moving.tuner, &moving.learner));
+        encode(&(self.fixed, tuning)).expect("numbers and lists can be encoded")
+    }
+
+    pub(super) fn restore(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let (fixed, tuning): (Option<(f64, Rule)>, Option<(Tuner, Learner)>) = decode(bytes)?;
+        check_saved(fixed == self.fixed)?;
+        let known = self.moving.take().map(|moving| moving.learner.scales.len());
+        if let Some((tuner, learner)) = tuning {
+            let dimension = known.unwrap_or(learner.scales.len());
+            check_saved(learner.suits(dimension))?;
+            let moving = self.moving(dimension)?;
+            moving.tuner.restore(tuner)?;
+            moving.learner = learner;
+        }
+        Ok(())
+    }
+
     pub(super) fn statistic_names() -> Vec<String> {
         without_acceptance(STATISTICS).map(String::from).collect()
     }
@@ -293,6 +313,18 @@ macro_rules! hamiltonian_kernel {
             /// target failed or gave NaN.
             pub fn diverged(&self) -> bool {
                 self.0.last().is_some_and(|last| last.divergent)
+            }
+        }
+
+        impl $crate::Resumable for $kernel {
+            type Saved = Vec<u8>;
+
+            fn save(&self) -> Vec<u8> {
+                self.0.save()
+            }
+
+            fn restore(&mut self, saved: Vec<u8>) -> Result<(), $crate::Error> {
+                self.0.restore(&saved)
             }
         }
 

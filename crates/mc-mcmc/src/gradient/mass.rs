@@ -5,6 +5,7 @@ use std::sync::Arc;
 use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, Side};
 use ndarray::{Array2, AsArray, Ix2};
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::{check_count, check_size};
@@ -13,7 +14,7 @@ use crate::error::{check_count, check_size};
 pub const MAX_DENSE_DIMENSION: usize = 4096;
 
 /// The shape of a mass matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum MassForm {
     /// A scale for each coordinate. A step costs O(d).
@@ -143,6 +144,63 @@ impl MassMatrix {
             dimension,
         )?;
         Ok(self.clone())
+    }
+}
+
+/// A mass matrix in a checkpoint: its scales, the variances of a low-rank part, and the columns
+/// of the directions or of the dense factor.
+pub(crate) mod saved {
+    use faer::MatRef;
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::{Correlation, MassMatrix};
+
+    type Parts = (Vec<f64>, Vec<f64>, Vec<f64>);
+
+    pub(crate) fn parts(mass: &MassMatrix) -> Parts {
+        let (variances, matrix) = match &*mass.correlation {
+            Correlation::None => (Vec::new(), None),
+            Correlation::LowRank {
+                directions,
+                variances,
+            } => (variances.clone(), Some(directions)),
+            Correlation::Dense { lower } => (Vec::new(), Some(lower)),
+        };
+        let columns = matrix.into_iter().flat_map(|matrix| matrix.col_iter());
+        let entries = columns.flat_map(|column| column.iter().copied());
+        (mass.scales.to_vec(), variances, entries.collect())
+    }
+
+    pub(crate) fn serialize<S: Serializer>(mass: &MassMatrix, to: S) -> Result<S::Ok, S::Error> {
+        parts(mass).serialize(to)
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<MassMatrix, D::Error> {
+        let (scales, variances, entries) = Parts::deserialize(from)?;
+        let columns = match variances.len() {
+            0 if !entries.is_empty() => scales.len(),
+            rank => rank,
+        };
+        let is_sound = scales.len().checked_mul(columns) == Some(entries.len())
+            && scales
+                .iter()
+                .chain(&variances)
+                .all(|&x| x > 0.0 && x.is_finite())
+            && entries.iter().all(|entry| entry.is_finite());
+        if !is_sound {
+            return Err(D::Error::custom("the mass matrix is malformed"));
+        }
+        let matrix = MatRef::from_column_major_slice(&entries, scales.len(), columns).to_owned();
+        let correlation = match (variances.is_empty(), columns) {
+            (true, 0) => Correlation::None,
+            (true, _) => Correlation::Dense { lower: matrix },
+            (false, _) => Correlation::LowRank {
+                directions: matrix,
+                variances,
+            },
+        };
+        Ok(MassMatrix::new(scales, correlation))
     }
 }
 

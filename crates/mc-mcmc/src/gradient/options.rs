@@ -1,5 +1,7 @@
 //! What a user may choose about a sampler that tunes itself.
 
+use serde::{Deserialize, Serialize};
+
 use super::MassForm;
 use crate::Error;
 use crate::error::check_count;
@@ -8,7 +10,7 @@ use crate::error::check_count;
 pub const MAX_TREE_DEPTH: u32 = 30;
 
 /// The kernel that [`sample`](crate::sample) draws with. NUTS learns the mass matrix for all.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Method {
     /// [`Nuts`](crate::Nuts).
@@ -22,7 +24,7 @@ pub enum Method {
 }
 
 /// `None` leaves the choice to warm-up.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Options {
     pub(crate) method: Method,
     pub(crate) mass_form: Option<MassForm>,

@@ -107,6 +107,7 @@ pub struct Tuning {
 
 impl<'a, T: GradientTarget> Sample<'a, T> {
     plan_methods!(plan);
+    mc_run::checkpoint_methods!(plan.settings);
 
     /// Replaces the starts by one for each chain, or by one for all.
     pub fn starts(mut self, starts: impl IntoIterator<Item: Into<Vec<f64>>>) -> Self {
@@ -177,8 +178,7 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
     where
         T: Send,
     {
-        let threads = self.plan.settings.run(|runner| runner.threads())?;
-        let (plan, sampler) = self.split(threads)?;
+        let (plan, sampler) = self.split()?;
         plan.run(sampler)
     }
 
@@ -188,11 +188,11 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
     ///
     /// As [`run`](Self::run).
     pub fn run_with<R: Rng + ?Sized>(self, rng: &mut R) -> Result<Fit<Vec<f64>, Tuning>, Error> {
-        let (plan, sampler) = self.split(1)?;
+        let (plan, sampler) = self.split()?;
         plan.run_with(sampler, rng)
     }
 
-    fn split(self, threads: usize) -> Result<(Plan, GradientSampler<'a, T>), Error> {
+    fn split(self) -> Result<(Plan, GradientSampler<'a, T>), Error> {
         let (name, most) = match self.options.mass_form {
             Some(MassForm::Dense) => (
                 "the dimension, for a dense mass matrix,",
@@ -213,13 +213,12 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
             ..self.options
         };
         let tuning = (options.checked()?, self.mass.sized(dimension)?);
-        let shape = (self.starts.chains(self.plan.chains, CHAINS)?, threads);
+        let chains = self.starts.chains(self.plan.chains, CHAINS)?;
         let sampler = GradientSampler::new(
             self.target,
-            self.starts,
+            (self.starts, chains),
             tuning,
             self.checks_gradient,
-            shape,
         );
         Ok((self.plan, sampler))
     }

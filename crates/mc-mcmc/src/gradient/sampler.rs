@@ -5,18 +5,20 @@ use std::ops::Range;
 use mc_classic::{GradientTarget, Points, Target};
 use mc_diag::Draws;
 use mc_rng::{AnyRng, SeedableRng, SimdRng};
-use mc_run::{Runner, Workspaces};
+use mc_run::{Identity, Runner, Workspaces};
 use mc_simd::LANES;
 
 use super::check::{Evaluate, check, evaluate_start};
-use super::team::{Ended, Group, Team, copy_strided, evaluate_one};
+use super::mass::saved;
+use super::team::{Ended, Member, Team, copy_strided, evaluate_one};
 use super::walker::{Layout, Transition};
 use super::warmup::Tuner;
 use super::{MassMatrix, Method, Options, Tuning};
 use crate::driver::{Sampler, Starts, catching};
 use crate::error::check_size;
 use crate::recorder::target_names;
-use crate::{Error, Fit, RunWarning};
+use crate::resumable::{check_saved, decode, encode};
+use crate::{Error, MAX_CHAINS, RunWarning};
 
 /// The chains of a run unless the user chose: one for each lane.
 pub(super) const CHAINS: usize = LANES;
@@ -48,10 +50,10 @@ pub(super) fn statistics(transition: &Transition) -> [f64; STATISTICS.len()] {
 pub(super) struct GradientSampler<'a, T: Target> {
     target: T,
     starts: Starts<'a, Vec<f64>>,
+    chains: usize,
     options: Options,
     checks_gradient: bool,
     layout: Layout,
-    group_size: usize,
     tuner: Tuner,
     warmup_steps: usize,
     teams: Workspaces<Team<T::Workspace>>,
@@ -60,32 +62,25 @@ pub(super) struct GradientSampler<'a, T: Target> {
 impl<'a, T: GradientTarget> GradientSampler<'a, T> {
     pub(super) fn new(
         target: T,
-        starts: Starts<'a, Vec<f64>>,
+        (starts, chains): (Starts<'a, Vec<f64>>, usize),
         (options, mass): (Options, MassMatrix),
         checks_gradient: bool,
-        (chains, threads): (usize, usize),
     ) -> Self {
         // With lanes across chains, each pass over a vector is made if any chain needs it. That
         // pays while a vector is too short to fill lanes by itself, or if it saves transposing.
-        let (dimension, in_lanes) = (target.dimension(), target.lanes() > 1);
-        let most = if in_lanes { 64 } else { 40 };
+        let dimension = target.dimension();
+        let most = if target.lanes() > 1 { 64 } else { 40 };
         let layout = Layout {
             dimension,
             across_chains: dimension <= most && chains >= LANES / 2,
         };
-        // The layout fixes the bits. Grouping does not, so it may follow the threads.
-        let group_size = match (in_lanes, layout.across_chains) {
-            (true, _) => chains.min(LANES),
-            (false, true) => chains.div_ceil(threads).min(LANES),
-            (false, false) => 1,
-        };
         Self {
             target,
             starts,
+            chains,
             options,
             checks_gradient,
             layout,
-            group_size: group_size.max(1),
             tuner: Tuner::new(options, layout, mass),
             warmup_steps: 0,
             teams: Workspaces::new(),
@@ -93,8 +88,8 @@ impl<'a, T: GradientTarget> GradientSampler<'a, T> {
     }
 
     fn with_team<R>(&self, work: impl FnOnce(&mut Team<T::Workspace>) -> R) -> R {
-        let make = || Team::new(self.layout, self.group_size, self.target.workspace());
-        self.teams.with(make, work)
+        self.teams
+            .with(|| Team::new(self.layout, self.target.workspace()), work)
     }
 
     /// Lends `work` the target as a function of one point, and catches its panics.
@@ -111,19 +106,28 @@ impl<'a, T: GradientTarget> GradientSampler<'a, T> {
         })
     }
 
+    /// The gradient at a chain's own position, followed by the log density.
+    fn evaluate(&self, position: &[f64]) -> Result<Vec<f64>, Error> {
+        check_size(
+            "the length of a start",
+            position.len(),
+            self.layout.dimension,
+        )?;
+        let mut values = vec![0.0; position.len() + 1];
+        let gradient = &mut values[..position.len()];
+        values[position.len()] =
+            self.with_target(|evaluate| evaluate_start(evaluate, position, gradient))?;
+        Ok(values)
+    }
+
     fn find_start(&self, chain: usize, rng: &mut SimdRng) -> Result<Vec<f64>, Error> {
-        let mut gradient = vec![0.0; self.layout.dimension];
-        let check = |start: &Vec<f64>| {
-            check_size("the length of a start", start.len(), gradient.len())?;
-            self.with_target(|evaluate| evaluate_start(evaluate, start, &mut gradient).map(drop))
-        };
+        let check = |start: &Vec<f64>| self.evaluate(start).map(drop);
         self.starts
             .find(chain, &mut AnyRng::borrowing(rng), check, Vec::clone)
     }
 
-    /// Checks the gradient where the first chain is.
-    fn check_gradient(&self, first: &Group, scales: Option<&[f64]>) -> Result<(), Error> {
-        let outcome = self.with_target(|evaluate| check(evaluate, &first.positions[0], scales));
+    fn check_gradient(&self, first: &Member, scales: Option<&[f64]>) -> Result<(), Error> {
+        let outcome = self.with_target(|evaluate| check(evaluate, &first.position, scales));
         outcome.map_err(|error| match error {
             Error::WrongGradient { .. } => error,
             error => error.in_chains(0..1),
@@ -132,79 +136,79 @@ impl<'a, T: GradientTarget> GradientSampler<'a, T> {
 }
 
 impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
-    type Group = Group;
+    type Chain = Member;
     type State = Vec<f64>;
     type Tuned = Tuning;
 
-    fn chains(&self, asked: Option<usize>) -> Result<usize, Error> {
-        self.starts.chains(asked, CHAINS)
+    fn chains(&self) -> usize {
+        self.chains
     }
 
-    fn default_draws(&self) -> usize {
-        4000 / CHAINS
+    /// The layout fixes the bits. The batches do not, so they may follow the threads.
+    fn batch_size(&self, chains: usize, threads: usize) -> usize {
+        match (self.target.lanes() > 1, self.layout.across_chains) {
+            (true, _) => LANES,
+            (false, true) => chains.div_ceil(threads).clamp(1, LANES),
+            (false, false) => 1,
+        }
     }
 
-    fn group_size(&self) -> usize {
-        self.group_size
-    }
-
-    fn start(&self, chains: Range<usize>, runner: &mut Runner<'_>) -> Result<Group, Error> {
-        let mut rngs: Vec<SimdRng> = (chains.clone())
-            .map(|chain| SimdRng::from_rng(&mut runner.rng(&[chain as u64])))
-            .collect();
-        let find = |(chain, rng)| self.find_start(chain, rng);
-        let positions = chains
-            .clone()
-            .zip(&mut rngs)
-            .map(find)
-            .collect::<Result<_, _>>()?;
-        Ok(Group {
-            learners: vec![self.tuner.learner(); chains.len()],
-            chains,
-            positions,
-            rngs,
+    fn start(&self, number: usize, runner: &mut Runner<'_>) -> Result<Member, Error> {
+        let mut rng = SimdRng::from_rng(&mut runner.rng(&[number as u64]));
+        Ok(Member {
+            number,
+            position: self.find_start(number, &mut rng)?,
+            rng,
+            learner: self.tuner.learner(),
             undefined: 0,
+            skipped: Transition::default(),
         })
     }
 
-    fn names(&self, _: &Group) -> (Vec<String>, Vec<String>) {
+    fn names(&self, _: &Member) -> (Vec<String>, Vec<String>) {
         (
             STATISTICS.map(String::from).into(),
             target_names(&self.target),
         )
     }
 
+    fn max_tree_depth(&self) -> Option<u32> {
+        (self.options.method == Method::Nuts).then_some(self.options.max_tree_depth)
+    }
+
     fn pool(
         &mut self,
-        groups: &mut [Group],
+        chains: &mut [Member],
         done: usize,
         asked: Option<usize>,
     ) -> Result<usize, Error> {
         if done == 0 && self.checks_gradient {
-            self.check_gradient(&groups[0], None)?;
+            self.check_gradient(&chains[0], None)?;
         }
-        let learners = groups.iter_mut().flat_map(|group| &mut group.learners);
-        let steps = self
-            .tuner
-            .pool(&mut learners.collect::<Vec<_>>(), done, asked)?;
+        let mut learners: Vec<_> = chains.iter_mut().map(|chain| &mut chain.learner).collect();
+        let steps = self.tuner.pool(&mut learners, done, asked)?;
         // Far out in the tails, one huge term can hide an error in the others.
         if steps == 0 && done > 0 && self.checks_gradient {
-            self.check_gradient(&groups[0], Some(&self.tuner.mass.scales))?;
+            self.check_gradient(&chains[0], Some(&self.tuner.mass.scales))?;
         }
         self.warmup_steps = done;
         Ok(steps)
     }
 
-    fn warm_up(&self, group: &mut Group, steps: usize, _: &mut Runner<'_>) -> Result<(), Error> {
-        for (member, chain) in group.chains.clone().enumerate() {
-            if std::mem::take(&mut group.learners[member].restarts) {
-                group.positions[member] = self.find_start(chain, &mut group.rngs[member])?;
+    fn expected_warmup(&self, _: &Member) -> usize {
+        self.warmup_steps.saturating_add(30).max(80)
+    }
+
+    fn warm_up(&self, batch: &mut [Member], steps: usize, _: &mut Runner<'_>) -> Result<(), Error> {
+        for chain in &mut *batch {
+            if std::mem::take(&mut chain.learner.restarts) {
+                chain.position = self.find_start(chain.number, &mut chain.rng)?;
             }
         }
         let mut left = [steps; LANES];
         self.with_team(|team| {
-            team.run(&self.target, group, &self.tuner, true, &mut |_, ended| {
-                (ended.learner).observe(&ended.transition, ended.walker, ended.lane);
+            team.run(&self.target, batch, &self.tuner, true, &mut |_, ended| {
+                (ended.chain.learner).observe(&ended.transition, ended.walker, ended.lane);
                 left[ended.member] -= 1;
                 Ok(left[ended.member] > 0)
             })
@@ -213,71 +217,109 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
 
     fn sample(
         &self,
-        group: &mut Group,
-        draws: usize,
+        batch: &mut [Member],
+        steps: Range<u64>,
         thin: usize,
         rows: &mut [Vec<f64>],
         _: &mut Runner<'_>,
     ) -> Result<(), Error> {
         let mut recorder = Recorder::new(&self.target, rows);
-        let (mut left, mut undefined) = ([draws; LANES], 0);
-        // A thinned draw answers for the steps since the last: their count, and their sums.
-        let mut skipped = [(0, Transition::default()); LANES];
-        let outcome = self.with_team(|team| {
-            let outcome = team.run(
-                &self.target,
-                group,
-                &self.tuner,
-                false,
-                &mut |workspace, mut ended| {
-                    let (count, earlier) = std::mem::take(&mut skipped[ended.member]);
-                    let transition = &mut ended.transition;
-                    undefined += u64::from(transition.undefined);
-                    transition.acceptance += earlier.acceptance;
-                    transition.steps += earlier.steps;
-                    transition.depth = transition.depth.max(earlier.depth);
-                    transition.divergent |= earlier.divergent;
-                    if count + 1 < thin {
-                        skipped[ended.member] = (count + 1, *transition);
-                        return Ok(true);
-                    }
-                    transition.acceptance /= thin as f64;
-                    recorder.push(workspace, &ended);
-                    left[ended.member] -= 1;
-                    Ok(left[ended.member] > 0)
-                },
-            );
-            recorder.flush(&mut team.workspace);
-            outcome
-        });
-        group.undefined += undefined;
+        let mut left = [steps.end - steps.start; LANES];
+        let mut since_draw = [(steps.start % thin as u64) as usize; LANES];
+        let mut sink = |workspace: &mut T::Workspace, mut ended: Ended<'_>| {
+            let (transition, member) = (&mut ended.transition, ended.member);
+            let earlier = std::mem::take(&mut ended.chain.skipped);
+            ended.chain.undefined += u64::from(transition.undefined);
+            transition.acceptance += earlier.acceptance;
+            transition.steps += earlier.steps;
+            transition.depth = transition.depth.max(earlier.depth);
+            transition.divergent |= earlier.divergent;
+            since_draw[member] += 1;
+            if since_draw[member] < thin {
+                ended.chain.skipped = *transition;
+            } else {
+                since_draw[member] = 0;
+                transition.acceptance /= thin as f64;
+                recorder.push(workspace, &ended);
+            }
+            left[member] -= 1;
+            Ok(left[member] > 0)
+        };
+        let outcome =
+            self.with_team(|team| team.run(&self.target, batch, &self.tuner, false, &mut sink));
+        self.with_team(|team| recorder.flush(&mut team.workspace));
         outcome
     }
 
-    fn finish(self, groups: Vec<Group>, mut draws: Draws) -> Fit<Vec<f64>, Tuning> {
-        if self.options.method == Method::Nuts {
-            draws = draws.with_max_tree_depth(self.options.max_tree_depth);
-        }
-        if let count @ 1.. = groups.iter().map(|group| group.undefined).sum() {
+    fn finish(self, chains: Vec<Member>, mut draws: Draws) -> (Draws, Vec<Vec<f64>>, Tuning) {
+        if let count @ 1.. = chains.iter().map(|chain| chain.undefined).sum() {
             draws = draws.with_warning(RunWarning::Undefined { count });
         }
         let draws = self
             .tuner
             .warnings(self.warmup_steps)
             .fold(draws, Draws::with_warning);
-        let learners = groups.iter().flat_map(|group| &group.learners);
         let tuned = Tuning {
-            step_sizes: learners.map(|learner| learner.step_size).collect(),
+            step_sizes: chains.iter().map(|chain| chain.learner.step_size).collect(),
             mass_matrix: self.tuner.mass,
             target_acceptance: self.tuner.calibration.target,
             warmup_steps: self.warmup_steps,
         };
-        let states = groups.into_iter().flat_map(|group| group.positions);
-        Fit {
+        (
             draws,
-            states: states.collect(),
+            chains.into_iter().map(|chain| chain.position).collect(),
             tuned,
-        }
+        )
+    }
+
+    fn identity(&self) -> Identity {
+        let options = self.options;
+        Identity::new("gradient sampler")
+            .with("the kernel", options.method)
+            .with("the dimension", self.layout.dimension)
+            .with("whether lanes run across chains", self.layout.across_chains)
+            .with("mass_form", options.mass_form)
+            .with(
+                "mass_matrix",
+                options.keeps_mass.then(|| saved::parts(&self.tuner.mass)),
+            )
+            .with("target_acceptance", options.target_acceptance)
+            .with("max_tree_depth", options.max_tree_depth)
+            .with("whether the starts are random", options.may_restart)
+    }
+
+    fn fingerprint(&self, first: &Member) -> Result<Vec<f64>, Error> {
+        self.evaluate(&first.position)
+    }
+
+    fn save_chain(&self, chain: &Member) -> Result<Vec<u8>, Error> {
+        encode(chain)
+    }
+
+    fn restore_chain(&self, chain: &mut Member, bytes: &[u8]) -> Result<(), Error> {
+        let (saved, dimension): (Member, _) = (decode(bytes)?, self.layout.dimension);
+        check_saved(
+            (saved.number, saved.position.len()) == (chain.number, dimension)
+                && saved.position.iter().all(|x| x.is_finite())
+                && saved.learner.suits(dimension)
+                && saved.undefined < u64::MAX / MAX_CHAINS as u64,
+        )?;
+        *chain = saved;
+        Ok(())
+    }
+
+    fn log_density(&self, chain: &Member) -> Result<Option<f64>, Error> {
+        Ok(self.evaluate(&chain.position)?.pop())
+    }
+
+    fn save(&self) -> Result<Vec<u8>, Error> {
+        encode(&(&self.tuner, self.warmup_steps))
+    }
+
+    fn restore(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let tuner;
+        (tuner, self.warmup_steps) = decode(bytes)?;
+        self.tuner.restore(tuner)
     }
 }
 

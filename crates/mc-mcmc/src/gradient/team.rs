@@ -1,40 +1,52 @@
 //! Up to eight chains that move together, and the calls to their target.
 
-use std::ops::Range;
-
 use mc_classic::{Failure, GradientTarget, Points};
-use mc_rng::SimdRng;
+use mc_rng::{Rng, SimdRng};
 use mc_simd::LANES;
+use serde::{Deserialize, Serialize};
 
 use super::check::or_nan;
-use super::walker::{Generators, Layout, Row, Rows, Rule, Set, Transition, Walker, members};
+use super::walker::{
+    Generators, Layout, Row, Rows, Rule, Set, Source, Transition, Walker, members,
+};
 use super::warmup::{Learner, Tuner};
 use crate::Error;
 use crate::driver::catching;
 
-/// Everything about some chains that lasts from one round to the next.
-pub(super) struct Group {
-    pub(super) chains: Range<usize>,
-    pub(super) positions: Vec<Vec<f64>>,
-    pub(super) rngs: Vec<SimdRng>,
-    pub(super) learners: Vec<Learner>,
+/// Everything about a chain that lasts from one round to the next.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Member {
+    pub(super) number: usize,
+    pub(super) position: Vec<f64>,
+    pub(super) rng: SimdRng,
+    pub(super) learner: Learner,
+    /// The proposals after warm-up at which the target failed or gave NaN.
     pub(super) undefined: u64,
+    /// A thinned draw answers for the steps since the last one. These are their sums so far.
+    pub(super) skipped: Transition,
+}
+
+impl Source for Member {
+    #[inline]
+    fn rng(&mut self) -> &mut impl Rng {
+        &mut self.rng
+    }
 }
 
 /// A trajectory that has just ended.
 pub(super) struct Ended<'a> {
-    /// The chain's place in its group, and in its walker.
+    /// The chain's place in its batch, and in its walker.
     pub(super) member: usize,
     pub(super) lane: usize,
     pub(super) walker: &'a Walker,
     pub(super) transition: Transition,
-    pub(super) learner: &'a mut Learner,
+    pub(super) chain: &'a mut Member,
 }
 
 /// Takes a trajectory's end, and says whether that chain goes on.
 type Sink<'a, W> = dyn FnMut(&mut W, Ended<'_>) -> Result<bool, Error> + 'a;
 
-/// One thread's scratch space for moving a [`Group`].
+/// One thread's scratch space for moving a batch of chains.
 pub(super) struct Team<W> {
     pub(super) workspace: W,
     layout: Layout,
@@ -59,19 +71,17 @@ pub(super) fn evaluate_one<T: GradientTarget>(
 }
 
 impl<W> Team<W> {
-    pub(super) fn new(layout: Layout, chains: usize, workspace: W) -> Self {
-        let walkers = (0..chains.div_ceil(layout.chains())).map(|_| Walker::new(layout));
-        let rows = (layout.dimension * chains).div_ceil(LANES);
+    pub(super) fn new(layout: Layout, workspace: W) -> Self {
         Self {
             workspace,
             layout,
-            walkers: walkers.collect(),
-            points: Rows::new(rows),
-            gradients: Rows::new(rows),
+            walkers: Vec::new(),
+            points: Rows::new(layout.dimension),
+            gradients: Rows::new(layout.dimension),
         }
     }
 
-    /// The walker of a group's member, and its lane there.
+    /// The walker of a batch's member, and its lane there.
     #[inline]
     fn seat(&self, member: usize) -> (usize, usize) {
         if self.layout.across_chains {
@@ -81,37 +91,50 @@ impl<W> Team<W> {
         }
     }
 
-    /// Moves each chain of `group` until `sink` has had enough of it. Gradients of the draws are
+    /// Moves each chain of `batch` until `sink` has had enough of it. Gradients of the draws are
     /// kept if it is `learning`.
     pub(super) fn run<T: GradientTarget<Workspace = W>>(
         &mut self,
         target: &T,
-        group: &mut Group,
+        batch: &mut [Member],
         tuner: &Tuner,
         learning: bool,
         sink: &mut Sink<'_, W>,
     ) -> Result<(), Error> {
-        let everyone = Set::MAX >> (LANES - group.chains.len());
-        let mut searching = 0;
-        for (member, learner) in group.learners.iter().enumerate() {
+        let everyone = Set::MAX >> (LANES - batch.len());
+        let (layout, mut searching) = (self.layout, 0);
+        self.walkers
+            .resize_with(batch.len().div_ceil(layout.chains()), || {
+                Walker::new(layout)
+            });
+        for (
+            member,
+            Member {
+                position, learner, ..
+            },
+        ) in batch.iter().enumerate()
+        {
             let (walker, lane) = self.seat(member);
-            self.walkers[walker].place(lane, &group.positions[member], &learner.scales);
+            self.walkers[walker].place(lane, position, &learner.scales);
             self.walkers[walker].set_step_size(lane, learner.step_size);
             searching |= Set::from(learner.search.is_some()) << member;
         }
-        self.evaluate(target, &group.chains, everyone)?;
+        self.evaluate(target, batch, everyone)?;
         for walker in &mut self.walkers {
             walker.configure(Rule::ONE_STEP, &tuner.factor, learning);
             walker.settle();
         }
-        self.walk(target, group, searching, &mut |_, ended| {
-            ended.learner.goes_on_searching(ended.transition.acceptance)
+        self.walk(target, batch, searching, &mut |_, ended| {
+            ended
+                .chain
+                .learner
+                .goes_on_searching(ended.transition.acceptance)
         })?;
         for walker in &mut self.walkers {
             walker.configure(tuner.rule, &tuner.factor, learning);
         }
-        self.walk(target, group, everyone, sink)?;
-        for (member, position) in group.positions.iter_mut().enumerate() {
+        self.walk(target, batch, everyone, sink)?;
+        for (member, Member { position, .. }) in batch.iter_mut().enumerate() {
             let (walker, lane) = self.seat(member);
             self.layout
                 .read(self.walkers[walker].draws(), lane, position);
@@ -122,7 +145,7 @@ impl<W> Team<W> {
     fn walk<T: GradientTarget<Workspace = W>>(
         &mut self,
         target: &T,
-        group: &mut Group,
+        batch: &mut [Member],
         mut running: Set,
         sink: &mut Sink<'_, W>,
     ) -> Result<(), Error> {
@@ -131,25 +154,25 @@ impl<W> Team<W> {
         let busy = |members: Set| if layout.across_chains { 1 } else { members };
         while running != 0 {
             for first in members(busy(running)) {
-                let noise = &mut Generators(&mut group.rngs[first..]);
+                let noise = &mut Generators(&mut batch[first..]);
                 self.walkers[first].drift(launched >> first, noise);
             }
-            self.evaluate(target, &group.chains, running)?;
+            self.evaluate(target, batch, running)?;
             launched = 0;
             for first in members(busy(running)) {
                 let walker = &mut self.walkers[first];
-                for lane in members(walker.absorb(&mut Generators(&mut group.rngs[first..]))) {
+                for lane in members(walker.absorb(&mut Generators(&mut batch[first..]))) {
                     let member = first + lane;
                     let ended = Ended {
                         member,
                         lane,
                         walker,
                         transition: walker.transition(lane),
-                        learner: &mut group.learners[member],
+                        chain: &mut batch[member],
                     };
                     let goes_on = sink(&mut self.workspace, ended)
-                        .map_err(|error| blame(error, &group.chains, member))?;
-                    walker.set_step_size(lane, group.learners[member].step_size);
+                        .map_err(|error| blame(error, batch, member))?;
+                    walker.set_step_size(lane, batch[member].learner.step_size);
                     launched |= Set::from(goes_on) << member;
                     running &= !(Set::from(!goes_on) << member);
                 }
@@ -163,11 +186,11 @@ impl<W> Team<W> {
     fn evaluate<T: GradientTarget<Workspace = W>>(
         &mut self,
         target: &T,
-        chains: &Range<usize>,
+        batch: &[Member],
         running: Set,
     ) -> Result<(), Error> {
         if target.lanes() > 1 && running.count_ones() > 1 {
-            let (outcome, block) = match self.layout.across_chains && chains.len() == LANES {
+            let (outcome, block) = match self.layout.across_chains && batch.len() == LANES {
                 true => (self.evaluate_in_place(target), Set::MAX),
                 false => (self.evaluate_gathered(target, running), running),
             };
@@ -176,7 +199,7 @@ impl<W> Team<W> {
                 Err(failure) if failure.is_fatal() => {
                     return Err(
                         match failure.index().and_then(|index| members(block).nth(index)) {
-                            Some(member) => blame(failure.into(), chains, member),
+                            Some(member) => blame(failure.into(), batch, member),
                             None => failure.into(),
                         },
                     );
@@ -187,7 +210,7 @@ impl<W> Team<W> {
         }
         for member in members(running) {
             catching(|| self.evaluate_member(target, member))
-                .map_err(|error| blame(error, chains, member))?;
+                .map_err(|error| blame(error, batch, member))?;
         }
         Ok(())
     }
@@ -283,7 +306,7 @@ pub(super) fn copy_strided(
     }
 }
 
-fn blame(error: Error, chains: &Range<usize>, member: usize) -> Error {
-    let chain = chains.start + member;
+fn blame(error: Error, batch: &[Member], member: usize) -> Error {
+    let chain = batch[member].number;
     error.in_chains(chain..chain + 1)
 }

@@ -15,7 +15,8 @@ use super::check::Evaluate;
 use super::hmc::MOST_STEPS;
 use super::walker::DIVERGENCE;
 use crate::error::{check_count, check_positive};
-use crate::{Error, GradientDensity, Kernel, Step};
+use crate::resumable::check_saved;
+use crate::{Error, GradientDensity, Kernel, Resumable, Step};
 
 /// The largest dimension: the metric's derivatives are d³ numbers.
 const MOST_DIMENSIONS: usize = 512;
@@ -223,5 +224,18 @@ impl<T: GradientDensity> Kernel<Vec<f64>, T> for RiemannianHmc<'_> {
             .iter_mut()
             .zip(all)
             .for_each(|(value, statistic)| *value = statistic);
+    }
+}
+
+impl Resumable for RiemannianHmc<'_> {
+    /// It learns nothing, so these are only the settings that must not change.
+    type Saved = (f64, usize);
+
+    fn save(&self) -> (f64, usize) {
+        (self.step_size, self.steps)
+    }
+
+    fn restore(&mut self, saved: (f64, usize)) -> Result<(), Error> {
+        check_saved(saved == self.save())
     }
 }

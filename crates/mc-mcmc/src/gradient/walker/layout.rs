@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use mc_simd::fearless_simd::prelude::*;
 use mc_simd::{LANES, Lanes, Mask, Real, Simd};
+use serde::{Deserialize, Serialize};
 
 /// One number for each lane.
 pub(crate) type Row = [f64; LANES];
@@ -27,7 +28,7 @@ pub(crate) fn members(mut set: Set) -> impl Iterator<Item = usize> {
 /// A vector is a run of rows. Across chains, a row holds one coordinate of eight chains. Along a
 /// single chain it holds eight coordinates, padded with zeros, and the chain's own numbers, such
 /// as its step size, fill all eight lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Layout {
     pub(crate) dimension: usize,
     pub(crate) across_chains: bool,

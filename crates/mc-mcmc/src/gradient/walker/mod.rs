@@ -16,11 +16,12 @@ mod tree;
 use std::sync::Arc;
 
 use mc_simd::{Lanes, Real, Simd, dispatch};
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::factor::Factor;
 use self::layout::{ALL, assign, lanes_where, mask_of};
 pub(crate) use self::layout::{Layout, Row, Rows, Set, members};
-pub(crate) use self::noise::{Generators, Noise};
+pub(crate) use self::noise::{Generators, Noise, Source};
 use self::phase::Phase;
 use self::tree::Tree;
 
@@ -28,7 +29,7 @@ use self::tree::Tree;
 pub(crate) const DIVERGENCE: f64 = 1000.0;
 
 /// When a trajectory ends, and which of its points is drawn.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Rule {
     /// At a U-turn, with any point drawn by its weight.
     NoUTurn { max_depth: u32 },
@@ -45,7 +46,7 @@ impl Rule {
 }
 
 /// How one chain's trajectory went.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Transition {
     /// The log density and the energy at the draw.
     pub(crate) log_density: f64,

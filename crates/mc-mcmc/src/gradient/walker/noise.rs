@@ -14,21 +14,33 @@ pub(crate) trait Noise {
     fn normals(&mut self, layout: Layout, lanes: Set, vector: &mut [Row]);
 }
 
-/// One generator for each chain of a walker.
-pub(crate) struct Generators<'a, R>(pub(crate) &'a mut [R]);
+/// A generator, or a chain that has one.
+pub(crate) trait Source {
+    fn rng(&mut self) -> &mut impl Rng;
+}
 
-impl<R: Rng> Noise for Generators<'_, R> {
+impl<R: Rng> Source for R {
+    #[inline]
+    fn rng(&mut self) -> &mut impl Rng {
+        self
+    }
+}
+
+/// One generator for each chain of a walker.
+pub(crate) struct Generators<'a, C>(pub(crate) &'a mut [C]);
+
+impl<C: Source> Noise for Generators<'_, C> {
     fn uniforms(&mut self, layout: Layout, lanes: Set) -> Row {
         let mut row = Row::default();
         for chain in members(layout.chains_in(lanes)) {
-            layout.set(&mut row, chain, self.0[chain].random());
+            layout.set(&mut row, chain, self.0[chain].rng().random());
         }
         row
     }
 
     fn normals(&mut self, layout: Layout, lanes: Set, vector: &mut [Row]) {
         for chain in members(layout.chains_in(lanes)) {
-            let rng = &mut self.0[chain];
+            let rng = self.0[chain].rng();
             if layout.across_chains {
                 for row in &mut *vector {
                     row[chain] = StandardNormal.sample(rng);

@@ -1,5 +1,7 @@
 //! Setting the step size for an acceptance rate, and that rate for few divergences.
 
+use serde::{Deserialize, Serialize};
+
 use super::learner::{Learner, Round};
 use super::step_size::{self, extrapolate};
 use crate::gradient::walker::{DIVERGENCE, Rule};
@@ -10,7 +12,7 @@ use crate::gradient::{Method, Options};
 const FOR_TRAJECTORIES: f64 = 0.8;
 const FOR_MALA: f64 = 0.574;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Calibration {
     pub(crate) target: f64,
     options: Options,
@@ -38,6 +40,13 @@ impl Calibration {
             // A standard normal makes its U-turn after this time.
             time: std::f64::consts::PI,
         }
+    }
+
+    /// Whether a calibration from a checkpoint can be used with these options.
+    pub(super) fn suits(&self, options: Options) -> bool {
+        self.options == options
+            && (0.0..1.0).contains(&self.target)
+            && self.corrections < usize::MAX / 2
     }
 
     /// Forgets the rounds so far, because the mass matrix or the rule has changed.

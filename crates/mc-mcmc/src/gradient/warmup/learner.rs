@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mc_simd::ln;
+use serde::{Deserialize, Serialize};
 
 use super::median;
 use super::metric::Balance;
@@ -12,7 +13,7 @@ use crate::Error;
 use crate::gradient::walker::{Transition, Walker};
 
 /// One chain's settings, and what it has met since the chains last pooled.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Learner {
     pub(crate) step_size: f64,
     pub(crate) scales: Arc<[f64]>,
@@ -25,7 +26,7 @@ pub(crate) struct Learner {
 }
 
 /// Sums over the trajectories of one round.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Round {
     pub(super) draws: f64,
     pub(super) acceptance: f64,
@@ -46,6 +47,14 @@ impl Learner {
             scales,
             round: Round::default(),
         }
+    }
+
+    /// Whether a learner from a checkpoint can be used in this dimension.
+    pub(crate) fn suits(&self, dimension: usize) -> bool {
+        let mut sizes = self.scales.iter().chain([&self.step_size]);
+        self.scales.len() == dimension
+            && sizes.all(|&size| size > 0.0 && size.is_finite())
+            && self.window.suits(dimension)
     }
 
     /// Learns from the trajectory that `chain` of `walker` has just ended.

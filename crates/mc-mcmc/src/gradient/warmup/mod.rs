@@ -18,6 +18,8 @@ mod window;
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use self::calibration::Calibration;
 pub(crate) use self::learner::Learner;
 use self::learner::{Round, negligible, strays};
@@ -25,8 +27,9 @@ use self::metric::{Balance, DENSE_BY_DEFAULT, draws_for_dense};
 use self::step_size::{LARGEST_SCALE, Search, extrapolate};
 use self::window::Window;
 use super::Options;
-use super::mass::{Correlation, MassForm, MassMatrix};
+use super::mass::{Correlation, MassForm, MassMatrix, saved};
 use super::walker::{Factor, Layout, Rule};
+use crate::resumable::check_saved;
 use crate::{Error, RunWarning};
 
 /// The most steps of a warm-up that chooses its own length, but for a longer calibration.
@@ -35,7 +38,7 @@ const OPEN_ENDED_STEPS: usize = 1000;
 /// The factor by which a round may raise the step size.
 const GROWTH: f64 = 1.5;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Stage {
     /// The chain that began last did so at this step.
     Approach {
@@ -51,10 +54,12 @@ enum Stage {
 }
 
 /// What the chains of a run share.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Tuner {
     pub(crate) rule: Rule,
+    #[serde(with = "saved")]
     pub(crate) mass: MassMatrix,
+    #[serde(skip)]
     pub(crate) factor: Arc<Factor>,
     pub(crate) calibration: Calibration,
     options: Options,
@@ -95,9 +100,31 @@ impl Tuner {
         Learner::new(Arc::clone(&self.mass.scales))
     }
 
+    /// Becomes `other`, from a checkpoint, if that was made with the same settings.
+    pub(crate) fn restore(&mut self, mut other: Self) -> Result<(), Error> {
+        let rule_is_sound = match other.rule {
+            Rule::NoUTurn { max_depth } => (1..=self.options.max_tree_depth).contains(&max_depth),
+            Rule::Length { steps, .. } => {
+                steps <= 1 << self.options.max_tree_depth || other.rule == self.rule
+            }
+        };
+        check_saved(
+            (other.options, other.layout) == (self.options, self.layout)
+                && other.calibration.suits(self.options)
+                && other.mass.scales.len() == self.layout.dimension
+                && (!self.options.keeps_mass
+                    || saved::parts(&other.mass) == saved::parts(&self.mass))
+                && rule_is_sound,
+        )?;
+        other.factor = Arc::new(Factor::new(self.layout, &other.mass.correlation));
+        *self = other;
+        Ok(())
+    }
+
     /// What the user should know of a warm-up that took these `steps`.
     pub(crate) fn warnings(&self, steps: usize) -> impl Iterator<Item = RunWarning> {
-        let unsettled = (self.unmixed && !self.fixed).then_some(RunWarning::Unsettled { steps });
+        let unsettled = (self.unmixed && !self.fixed && self.stage == Stage::Over)
+            .then_some(RunWarning::Unsettled { steps });
         let restarted = self.restarted.iter();
         restarted
             .map(|&chain| RunWarning::Restarted { chain })
@@ -134,10 +161,16 @@ impl Tuner {
                 return Err(Error::Improper { coordinate });
             }
         }
-        if self.fixed && done >= self.budget {
+        // Calibration may overrun an open-ended budget, but never by this much.
+        let end = if self.fixed {
+            self.budget
+        } else {
+            2 * self.budget
+        };
+        if done >= end {
             self.stage = Stage::Over;
         }
-        let left = self.review.saturating_sub(done).max(1);
+        let left = self.review.min(end).saturating_sub(done).max(1);
         Ok(match self.stage {
             Stage::Over => {
                 self.rule = self.final_rule(chains);
@@ -211,7 +244,7 @@ impl Tuner {
             chain.scales = chain.own_scales().into();
             chain.begin_search(Search::fitted(dimension));
         }
-        let (steps, negligible) = (done - since, negligible(chains));
+        let (steps, negligible) = (done.saturating_sub(since), negligible(chains));
         let is_climbing = steps < LEAST_STEPS || !chains.iter().all(|chain| chain.has_arrived());
         let is_waiting = negligible.contains(&true) && steps < STEPS_TO_ESCAPE;
         if done < self.budget / 3 {
@@ -273,7 +306,11 @@ impl Tuner {
         let length = if is_last { left } else { length };
         (self.stage, self.review) = (Stage::Learn { length, earlier }, done + length);
         // Early trajectories are cut short: they may be long, and the matrix does not need them.
-        self.limit_depth(if is_last { u32::MAX } else { 4 + earlier });
+        self.limit_depth(if is_last {
+            u32::MAX
+        } else {
+            earlier.saturating_add(4)
+        });
         let kept = KEPT_IN_ALL.max(self.ample_for_dense());
         let kept = kept.div_ceil(chains.len()).max(20);
         for chain in chains {
@@ -320,7 +357,12 @@ impl Tuner {
         self.unmixed = !mixed;
         self.adopt(chains, mass);
         match self.fixed || earlier == 0 || !mixed || could_learn || raised {
-            true => self.begin_window(chains, done, length.saturating_mul(2), earlier + 1),
+            true => self.begin_window(
+                chains,
+                done,
+                length.saturating_mul(2),
+                earlier.saturating_add(1),
+            ),
             false => self.begin_calibration(chains, done),
         }
     }

@@ -1,6 +1,7 @@
 //! Finding a step size: a coarse search in each chain, then corrections from all of them.
 
 use mc_simd::{exp, ln, normal_quantile};
+use serde::{Deserialize, Serialize};
 
 use super::median;
 use crate::Error;
@@ -9,7 +10,7 @@ use crate::Error;
 pub(super) const LARGEST_SCALE: f64 = 1e100;
 
 /// Doubles or halves a step size until single leapfrog steps are only just accurate.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Search {
     step_size: f64,
     may_grow: bool,

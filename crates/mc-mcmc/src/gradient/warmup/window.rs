@@ -1,9 +1,11 @@
 //! The draws and gradients that one chain has met since the mass matrix last changed.
 
+use serde::{Deserialize, Serialize};
+
 use crate::gradient::walker::Walker;
 
 /// Each row is a log density, a position and a gradient.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Window {
     dimension: usize,
     rows: Vec<f64>,
@@ -27,6 +29,16 @@ impl Window {
         self.room = draws.min(kept);
         self.rows = Vec::with_capacity(self.room * self.width());
         (self.stride, self.seen) = (draws.div_ceil(kept.max(1)), 0);
+    }
+
+    /// Whether a window from a checkpoint can be used in this dimension.
+    pub(super) fn suits(&self, dimension: usize) -> bool {
+        let offered = self.seen.checked_div(self.stride).unwrap_or(0);
+        self.dimension == dimension
+            && self.seen < usize::MAX / 2
+            && (self.room > 0 || self.stride == 0)
+            && offered.min(self.room).checked_mul(self.width()) == Some(self.rows.len())
+            && self.rows.iter().all(|value| value.is_finite())
     }
 
     fn width(&self) -> usize {
