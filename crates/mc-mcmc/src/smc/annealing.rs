@@ -4,13 +4,13 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use mc_classic::{Points, Proposal, Target, Warning};
+use mc_classic::{Points, Target, Warning};
 use mc_diag::Draws;
 use mc_rng::{AnyRng, SimdRng};
 use mc_run::{Identity, Runner, Stop};
 
 use super::stages::{Pass, Stages};
-use super::tempered::{Particle, Tempered};
+use super::tempered::{Particle, Start, Tempered};
 use super::{Options, SmcFit};
 use crate::density::TargetDensity;
 use crate::driver::{Pace, catching, check_fingerprint, refuse_contents};
@@ -23,14 +23,14 @@ const BLOCK: usize = 10;
 
 /// What moves the particles.
 pub(super) struct Movers<'a, L: Target, K> {
-    prior: &'a dyn Proposal,
+    prior: Start<'a>,
     /// The likelihood, and a kernel for each half of the islands. Each kernel is tuned to the
     /// other half: a fit to the particles that it moves would bias the evidence.
     parts: Mutex<(TargetDensity<L>, [K; 2])>,
 }
 
 impl<'a, L: Target + Send, K: Kernel<Vec<f64>, Tempered<'a, L>> + Clone + Send> Movers<'a, L, K> {
-    pub(super) fn new(prior: &'a dyn Proposal, likelihood: TargetDensity<L>, kernel: K) -> Self {
+    pub(super) fn new(prior: Start<'a>, likelihood: TargetDensity<L>, kernel: K) -> Self {
         Self {
             prior,
             parts: Mutex::new((likelihood, [kernel.clone(), kernel])),
@@ -54,7 +54,7 @@ impl<'a, L: Target + Send, K: Kernel<Vec<f64>, Tempered<'a, L>> + Clone + Send> 
             (likelihood.clone(), kernels[side].clone())
         };
         let mut tally = Tally::default();
-        let (power, dimension) = (pass.power(), self.prior.dimension());
+        let (power, dimension) = (pass.power(), self.prior.law.dimension());
         let mut target = Tempered::new(self.prior, likelihood, power);
         catching(|| {
             if let Pass::Move { steps, .. } = pass {
@@ -63,7 +63,7 @@ impl<'a, L: Target + Send, K: Kernel<Vec<f64>, Tempered<'a, L>> + Clone + Send> 
                 });
             }
             let mut values = vec![0.0; block.len() * dimension];
-            self.prior.sample_points(rng, &mut values);
+            self.prior.law.sample_points(rng, &mut values);
             for (index, particle) in block.iter_mut().enumerate() {
                 particle.position = Points::new(&values, dimension).point(index);
                 tally.undefined += u64::from(target.evaluate(particle)?);
@@ -208,7 +208,7 @@ impl<'a, L: Target + Send, K: Kernel<Vec<f64>, Tempered<'a, L>> + Clone + Send> 
             return Ok(fresh);
         };
         let mut restore = || {
-            check_saved(stages.suits(&fresh, self.prior.dimension(), BLOCK))?;
+            check_saved(stages.suits(&fresh, self.prior.law.dimension(), BLOCK))?;
             self.parts()
                 .1
                 .iter_mut()
@@ -278,7 +278,7 @@ impl<'a, L: Target + Send, K: Kernel<Vec<f64>, Tempered<'a, L>> + Clone + Send> 
         let mut evidence = population.evidence(stages.evaluations);
 
         let is_thin =
-            stages.alive < 64 + 2 * self.prior.dimension() || evidence.relative_error() > 0.3;
+            stages.alive < 64 + 2 * self.prior.law.dimension() || evidence.relative_error() > 0.3;
         let warnings = [
             stop.map(|stop| {
                 (

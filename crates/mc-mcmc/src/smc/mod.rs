@@ -14,6 +14,7 @@ use mc_rng::Rng;
 use mc_run::{Runner, Settings};
 
 use self::annealing::Movers;
+use self::tempered::Start;
 pub use self::tempered::Tempered;
 use crate::error::{check_count, check_size};
 use crate::parameter::{BoundedMixture, Parameters};
@@ -64,6 +65,7 @@ struct Options {
     ess_fraction: f64,
     max_moves: Option<usize>,
     parameters: Option<Parameters>,
+    has_whole_target: bool,
 }
 
 impl<P: Proposal, L: Target> Smc<P, L> {
@@ -77,6 +79,7 @@ impl<P: Proposal, L: Target> Smc<P, L> {
             ess_fraction: 0.7,
             max_moves: None,
             parameters: None,
+            has_whole_target: false,
         };
         Self {
             prior,
@@ -85,6 +88,15 @@ impl<P: Proposal, L: Target> Smc<P, L> {
             codec: Codec::absent(),
             options,
         }
+    }
+
+    /// Samples a whole `target`, such as a compiled model, and finds its integral: for a model, its
+    /// evidence. The particles start from `start`, which must cover the target and should be wider,
+    /// such as Student's t laws on the target's own coordinates.
+    pub fn on_target(start: P, target: L) -> Self {
+        let mut smc = Self::new(start, target);
+        smc.options.has_whole_target = true;
+        smc
     }
 }
 
@@ -240,7 +252,11 @@ fn anneal<'a, L: Target, K: Kernel<Vec<f64>, Tempered<'a, &'a L>> + Clone + Send
     names: Vec<String>,
     runner: &mut Runner<'_>,
 ) -> Result<SmcFit, Error> {
-    Movers::new(prior, density::from_target(likelihood), kernel).run(options, names, codec, runner)
+    let start = Start {
+        law: prior,
+        divides: options.has_whole_target,
+    };
+    Movers::new(start, density::from_target(likelihood), kernel).run(options, names, codec, runner)
 }
 
 impl<P, L, K: Resumable> Smc<P, L, K> {

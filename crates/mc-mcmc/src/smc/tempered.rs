@@ -23,12 +23,20 @@ impl Particle {
     }
 }
 
+/// The law that the particles start from.
+#[derive(Clone, Copy)]
+pub(super) struct Start<'a> {
+    pub(super) law: &'a dyn Proposal,
+    /// Whether the user's function is the whole target, so that the likelihood is its ratio to this.
+    pub(super) divides: bool,
+}
+
 /// The target that [`Smc`](crate::Smc) hands to its kernel: prior × likelihoodᵝ.
 ///
 /// It has a gradient if the likelihood has. The prior's part of that comes from differences,
 /// which costs a Hamiltonian kernel no accuracy.
 pub struct Tempered<'a, L: Target> {
-    prior: &'a dyn Proposal,
+    prior: Start<'a>,
     likelihood: TargetDensity<L>,
     power: f64,
     /// The last point evaluated. It is where most kernels go when they move.
@@ -37,7 +45,7 @@ pub struct Tempered<'a, L: Target> {
 }
 
 impl<'a, L: Target> Tempered<'a, L> {
-    pub(super) fn new(prior: &'a dyn Proposal, likelihood: TargetDensity<L>, power: f64) -> Self {
+    pub(super) fn new(prior: Start<'a>, likelihood: TargetDensity<L>, power: f64) -> Self {
         Self {
             prior,
             likelihood,
@@ -50,6 +58,7 @@ impl<'a, L: Target> Tempered<'a, L> {
     fn log_prior(&self, position: &[f64]) -> f64 {
         let mut value = [0.0];
         self.prior
+            .law
             .log_densities(Points::single(position), &mut value);
         value[0]
     }
@@ -67,7 +76,12 @@ impl<'a, L: Target> Tempered<'a, L> {
             return Ok(f64::NEG_INFINITY);
         }
         self.evaluations += 1;
-        self.last.log_likelihood = log_likelihood(&mut self.likelihood, &self.last.position)?;
+        let value = log_likelihood(&mut self.likelihood, &self.last.position)?;
+        self.last.log_likelihood = if self.prior.divides {
+            value - self.last.log_prior
+        } else {
+            value
+        };
         Ok(self.last.log_density(self.power))
     }
 
@@ -127,12 +141,22 @@ impl<L: GradientTarget> GradientDensity for Tempered<'_, L> {
         let log_density = self.visit(position, |likelihood, x| {
             likelihood.log_density_and_gradient(x, gradient)
         })?;
+        let prior_power = if self.prior.divides {
+            1.0 - self.power
+        } else {
+            1.0
+        };
         for (axis, entry) in gradient.iter_mut().enumerate() {
             let step = 1e-6 * position[axis].abs().max(1e-6);
             self.last.position[axis] += step;
             let slope = (self.log_prior(&self.last.position) - self.last.log_prior) / step;
             self.last.position[axis] = position[axis];
-            *entry = self.power * *entry + if slope.is_finite() { slope } else { 0.0 };
+            *entry = self.power * *entry
+                + if slope.is_finite() {
+                    prior_power * slope
+                } else {
+                    0.0
+                };
         }
         Ok(log_density)
     }

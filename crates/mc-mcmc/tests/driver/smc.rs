@@ -55,6 +55,23 @@ fn each_kernel_finds_a_conjugate_posterior() -> Result<(), Error> {
 }
 
 #[test]
+fn a_whole_target_gives_its_integral_with_and_without_its_gradient() -> Result<(), Error> {
+    let target = target::from_gradient_fn(2, |x, gradient| {
+        gradient
+            .iter_mut()
+            .zip(x)
+            .for_each(|(slope, x)| *slope = 100.0 * (1.0 - x));
+        measured(x) + 7.0
+    });
+    let smc = Smc::on_target(prior(2), &target).particles(1000);
+    for fit in [smc.clone().run()?, smc.kernel(Hmc::adaptive()).run()?] {
+        assert_evidence(&fit, 7.0);
+        assert_moments(&fit, "x[1]", 1.0, 0.1);
+    }
+    Ok(())
+}
+
+#[test]
 fn modes_of_different_widths_get_their_weights() -> Result<(), Error> {
     let parameters = (0..4).map(|axis| Parameter::between(format!("x{axis}"), -10.0, 10.0));
     let fit = Smc::from_fn(parameters, |x| {
