@@ -115,6 +115,15 @@ pub enum Error {
         /// Which coordinate.
         coordinate: usize,
     },
+    /// A named parameter ran away.
+    #[error(
+        "the density does not fall off along {name}, so the target seems improper; give that \
+         parameter a proper prior or bounds"
+    )]
+    ImproperParameter {
+        /// The parameter.
+        name: String,
+    },
     /// A start lies on or outside a parameter's bounds.
     #[error("{name} must lie strictly between {lower:?} and {upper:?}, got {value:?}")]
     OutOfBounds {

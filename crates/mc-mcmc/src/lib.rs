@@ -220,9 +220,9 @@ pub mod prelude {
     pub use mc_classic::prelude::*;
 
     pub use crate::{
-        Acceptance, AdaptiveMixture, AnyRng, Block, Density, Driver, Error, Failure, Gibbs,
-        InPlace, Kernel, Metropolis, Parameter, RandomWalk, Slice, Smc, Step, Update, Warning,
-        density, sample_fn, target, try_sample_fn,
+        Acceptance, AdaptiveMixture, AnyRng, Block, Density, Draws, Driver, Error, Failure, Fit,
+        Gibbs, InPlace, Kernel, Metropolis, Parameter, RandomWalk, Slice, Smc, Step, Trace, Update,
+        Warning, density, sample_fn, target, try_sample_fn,
     };
     pub use crate::{Hmc, Mala, MassMatrix, Nuts, RiemannianHmc, sample};
 }

@@ -57,9 +57,9 @@ pub trait View<S, T: ?Sized> {
     /// That log density less the target's, if the view uses the target.
     fn offset(&self, values: &[f64]) -> Option<f64>;
 
-    /// The state's coordinate that an error about the block's should name.
-    fn outer_coordinate(&self, coordinate: usize) -> usize {
-        coordinate
+    /// Makes an error about a coordinate of the block speak of the state.
+    fn locate(&self, error: Error) -> Error {
+        error
     }
 }
 
@@ -145,7 +145,7 @@ impl<K, V> Block<K, V> {
             Some(log_density) => kernel.resume(&mut conditional, values, log_density),
             None => kernel.refresh(&mut conditional, values),
         };
-        outcome.map_err(|error| renumber(view, error))
+        outcome.map_err(|error| view.locate(error))
     }
 
     #[inline]
@@ -178,15 +178,8 @@ impl<K, V> Block<K, V> {
             false => kernel.step(&mut conditional, values, rng),
         };
         view.write(values, state)?;
-        outcome.map_err(|error| renumber(view, error))
+        outcome.map_err(|error| view.locate(error))
     }
-}
-
-fn renumber<S, T: ?Sized>(view: &impl View<S, T>, mut error: Error) -> Error {
-    if let Error::Coordinate { coordinate, .. } | Error::Improper { coordinate } = &mut error {
-        *coordinate = view.outer_coordinate(*coordinate);
-    }
-    error
 }
 
 impl<S, T: ?Sized, V: View<S, T>, K> Kernel<S, T> for Block<K, V>
@@ -229,7 +222,7 @@ where
 
     fn pool(blocks: &mut [&mut Self], warmup: Warmup) -> Result<(), Error> {
         let mut kernels: Vec<&mut K> = blocks.iter_mut().map(|block| &mut block.kernel).collect();
-        K::pool(&mut kernels, warmup).map_err(|error| renumber(&blocks[0].view, error))
+        K::pool(&mut kernels, warmup).map_err(|error| blocks[0].view.locate(error))
     }
 
     fn tune_to(&mut self, population: &[S], acceptance: Option<f64>) -> Result<(), Error> {

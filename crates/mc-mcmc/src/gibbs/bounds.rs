@@ -8,7 +8,7 @@ use mc_simd::{exp, exp_m1, ln, ln_1p};
 
 use super::block::{Block, GradientView, Held, View};
 use crate::adaptive::FARTHEST;
-use crate::error::check_size;
+use crate::error::{check_count, check_size};
 use crate::resumable::{Resumable, check_saved};
 use crate::{Density, Error, GradientDensity};
 
@@ -160,6 +160,7 @@ impl Bounds {
 impl<T: Density<Vec<f64>> + ?Sized> View<Vec<f64>, T> for Bounds {
     fn read(&mut self, state: &Vec<f64>, values: &mut Vec<f64>) -> Result<(), Error> {
         values.clear();
+        check_count("the number of parameters", self.intervals.len(), 1, 1 << 24)?;
         check_size("the length of the state", state.len(), self.intervals.len())?;
         self.current.clear();
         for ((interval, &value), name) in self.intervals.iter().zip(state).zip(&*self.names) {
@@ -187,7 +188,9 @@ impl<T: Density<Vec<f64>> + ?Sized> View<Vec<f64>, T> for Bounds {
         self.constrain(values, state);
         // On this scale a flat density would pile up at the largest float and look proper.
         if let Some(coordinate) = self.point.iter().position(|x| x.abs() > FARTHEST) {
-            return Err(Error::Improper { coordinate });
+            return Err(Error::ImproperParameter {
+                name: self.names[coordinate].clone(),
+            });
         }
         state.copy_from_slice(&self.point);
         self.current.copy_from_slice(values);
@@ -209,6 +212,17 @@ impl<T: Density<Vec<f64>> + ?Sized> View<Vec<f64>, T> for Bounds {
 
     fn offset(&self, values: &[f64]) -> Option<f64> {
         Some(self.log_jacobian(values))
+    }
+
+    fn locate(&self, error: Error) -> Error {
+        match error {
+            Error::Improper { coordinate } if coordinate < self.names.len() => {
+                Error::ImproperParameter {
+                    name: self.names[coordinate].clone(),
+                }
+            }
+            error => error,
+        }
     }
 }
 

@@ -117,8 +117,15 @@ impl<T: Density<Vec<f64>> + ?Sized> View<Vec<f64>, T> for Coordinates {
         Some(0.0)
     }
 
-    fn outer_coordinate(&self, coordinate: usize) -> usize {
-        self.indices.get(coordinate).copied().unwrap_or(coordinate)
+    fn locate(&self, mut error: Error) -> Error {
+        if let Error::Coordinate { coordinate, .. } | Error::Improper { coordinate } = &mut error {
+            *coordinate = self
+                .indices
+                .get(*coordinate)
+                .copied()
+                .unwrap_or(*coordinate);
+        }
+        error
     }
 }
 

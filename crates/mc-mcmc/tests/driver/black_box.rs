@@ -141,7 +141,7 @@ fn a_normal_target_takes_few_calls() -> Result<(), Error> {
 fn an_improper_target_is_an_error_or_a_warning() -> Result<(), Error> {
     assert_refused(
         sample_fn(reals(2), |x| -x[0] * x[0]).run(),
-        "along coordinate 1, so the target seems improper",
+        "along x1, so the target seems improper",
     );
     assert_refused(sample_fn(reals(1), |x| x[0]).run(), "improper");
     assert_refused(
