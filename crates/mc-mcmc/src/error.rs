@@ -226,17 +226,30 @@ pub enum Error {
     Distribution(#[from] mc_classic::Error),
     /// The names were refused, or a statistic of the draws has no value.
     #[error(transparent)]
-    Draws(#[from] mc_diag::Error),
+    Draws(Box<mc_diag::Error>),
     /// Importance weights were refused.
     #[error(transparent)]
-    Weights(#[from] mc_is::Error),
+    Weights(Box<mc_is::Error>),
     /// A finite chain was refused.
     #[error(transparent)]
-    Markov(#[from] mc_markov::Error),
+    Markov(Box<mc_markov::Error>),
     /// The threads, a checkpoint or another rank failed.
     #[error(transparent)]
     Run(#[from] mc_run::Error),
 }
+
+/// Large errors are boxed, since every step returns a `Result`.
+macro_rules! boxed_from {
+    ($($variant:ident: $source:ty),*) => {$(
+        impl From<$source> for Error {
+            fn from(source: $source) -> Self {
+                Self::$variant(Box::new(source))
+            }
+        }
+    )*};
+}
+
+boxed_from!(Draws: mc_diag::Error, Markov: mc_markov::Error, Weights: mc_is::Error);
 
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
@@ -246,7 +259,7 @@ impl From<Failure> for Error {
 
 impl From<mc_diag::Undefined> for Error {
     fn from(undefined: mc_diag::Undefined) -> Self {
-        Self::Draws(undefined.into())
+        mc_diag::Error::from(undefined).into()
     }
 }
 

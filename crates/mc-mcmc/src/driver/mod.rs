@@ -140,18 +140,15 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
         }
     }
 
-    fn split(self) -> Result<(Plan, Template<'a, K, T, S, R>), Error> {
+    fn template(self) -> Result<Template<'a, K, T, S, R>, Error> {
         let chains = self.starts.chains(self.plan.chains, 8)?;
         let parts = Mutex::new((self.kernel, self.target, self.recorder));
-        Ok((
-            self.plan,
-            Template {
-                parts,
-                starts: self.starts,
-                chains,
-                codecs: self.codecs,
-            },
-        ))
+        Ok(Template {
+            parts,
+            starts: self.starts,
+            chains,
+            codecs: self.codecs,
+        })
     }
 
     /// Runs the chains from the seed, on threads.
@@ -168,8 +165,7 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
         S: Send + Sync,
         R: Recorder<S> + Clone + Send,
     {
-        let (plan, template) = self.split()?;
-        plan.run(template)
+        self.plan.clone().run(self.template()?)
     }
 
     /// Runs the chains in turn on this thread, drawing from `rng`.
@@ -184,8 +180,7 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
         S: Send + Sync,
         R: Recorder<S> + Clone + Send,
     {
-        let (plan, template) = self.split()?;
-        plan.run_with(template, rng)
+        self.plan.clone().run_with(self.template()?, rng)
     }
 }
 

@@ -18,7 +18,6 @@ pub struct Update<F>(F);
 
 impl Update<()> {
     /// The kernel whose step is `update(state, rng)`.
-    #[expect(clippy::type_complexity, reason = "a closure has no shorter name")]
     pub fn from_fn<S>(
         mut update: impl FnMut(&mut S, &mut AnyRng<'_>) + Clone,
     ) -> Update<impl FnMut(&mut S, &mut AnyRng<'_>) -> Result<(), Failure> + Clone> {
