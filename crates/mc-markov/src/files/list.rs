@@ -109,7 +109,11 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
         ));
     }
     if let Some(header) = table.header.filter(|_| !has_header(table))
-        && mentions().any(|(label, _)| label == table.cell(header, from))
+        && mentions().any(|(label, _)| {
+            [from, to]
+                .iter()
+                .any(|&column| label == table.cell(header, column))
+        })
     {
         // That row names a state, so it is a move without a value rather than a header.
         entry(table.cell(header, value), header.line, value, false)?;

@@ -36,7 +36,10 @@ impl Table {
         let (mut separator, mut best) = (b',', 0);
         for candidate in [b'\t', b';', b'|', b',', b' '] {
             let table = sample(candidate);
-            let split = table.rows.iter().filter(|row| row.len > 1);
+            // A stray quote shows that a candidate has cut into a quoted name.
+            let clean =
+                |row: Row| candidate == b',' || !table.cells(row).any(|cell| cell.contains('"'));
+            let split = table.rows.iter().filter(|&&row| row.len > 1 && clean(row));
             let numbers = split
                 .flat_map(|&row| {
                     table
@@ -133,18 +136,18 @@ impl Table {
                 "the file holds no rows of numbers",
             ));
         };
-        // The header is the first row of words that is wider than the titles above it, which may
-        // hold numbers. Failing that it is the last comment, as NumPy writes it.
+        // The header is a row of words that no title above it is wider than, and that no row of
+        // numbers above it is as wide as. Failing that it is the last comment, as NumPy writes it.
         let alone = rows.len() == first + 1;
-        let (mut header, mut widest) = (None, usize::from(!alone));
+        let (mut header, mut needed) = (None, if alone { 1 } else { 2 });
         for (at, &row) in rows.iter().enumerate().take(SAMPLE.min(rows.len() - 1)) {
-            if !comment(row) && self.filled(row) > widest {
-                widest = self.filled(row);
-                header = if self.has_number(row) {
-                    header
-                } else {
-                    Some(at)
-                };
+            if comment(row) || self.filled(row) < needed {
+                continue;
+            }
+            if self.has_number(row) {
+                needed = self.filled(row) + 1;
+            } else {
+                (header, needed) = (Some(at), self.filled(row));
             }
         }
         first = header.map_or(first, |at| at + 1);

@@ -2,6 +2,8 @@
 
 use std::io::{self, BufWriter, Write};
 
+use csv::{QuoteStyle, WriterBuilder};
+
 use super::Format;
 use super::cell::protected;
 use crate::error::Short;
@@ -22,8 +24,8 @@ impl<T: Time> MarkovChain<T> {
                 .check_table("a dense matrix", self.states(), self.states())?;
         }
         Ok(match format {
-            Format::Matrix => self.write_matrix(csv::Writer::from_writer(writer)),
-            Format::List => self.write_list(csv::Writer::from_writer(writer)),
+            Format::Matrix => self.write_matrix(self.csv().from_writer(writer)),
+            Format::List => self.write_list(self.csv().from_writer(writer)),
             Format::MatrixMarket => self.write_market(BufWriter::new(writer)),
         }?)
     }
@@ -54,6 +56,16 @@ impl<T: Time> MarkovChain<T> {
         }
         writeln!(out, "}}")?;
         Ok(out.flush()?)
+    }
+
+    /// Quotes the names if one holds what a reader could take for the separator.
+    fn csv(&self) -> WriterBuilder {
+        let mut names = self.names.iter().flat_map(|names| names.iter());
+        let mut builder = WriterBuilder::new();
+        if names.any(|name| name.contains([';', '|', '\t'])) {
+            builder.quote_style(QuoteStyle::NonNumeric);
+        }
+        builder
     }
 
     fn write_matrix(&self, mut out: csv::Writer<impl Write>) -> io::Result<()> {

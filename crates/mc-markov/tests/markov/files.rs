@@ -48,6 +48,7 @@ fn matrices_with_names() {
         "from/to\tsun\train\nrain\t0.6\t0.4\nsun\t0.8\t0.2\n",
         "Weather,2024\n\nstate,RAIN,SUN\nrain,0.4,0.6\nsun,0.2,0.8\n",
         "rain,sun\n0.4,0.6\n0.2,0.8\n",
+        "Exported,2024-01-31,\n,rain,sun\nrain,0.4,0.6\nsun,0.2,0.8\n",
         "# rain,sun\n0.4,0.6\n0.2,0.8\n",
         "# rain sun\n0.4 0.6\n0.2 0.8\n",
         "rain,0.4,0.6\nsun,0.2,0.8\n",
@@ -254,6 +255,9 @@ fn what_is_written_reads_back() {
         "=1+1", "'@x", "a,\"b\"", "-1", "#3", "x;y\tz", "0.5", "NaN", "# a",
     ];
     assert_round_trips(&random_chain(9, 3, 1).with_names(awkward).unwrap());
+    for name in ["a;-11", "a|1|2|3|b"] {
+        assert_round_trips(&random_chain(1, 1, 1).with_names([name]).unwrap());
+    }
     for states in 1..=5 {
         assert_round_trips(&random_chain(states, 3, 1));
         assert_round_trips(&random_chain(states, 3, 1).with_names(1..=states).unwrap());
