@@ -16,7 +16,7 @@ pub enum Error {
     #[error("a chain needs at least one state, got none")]
     Empty,
     /// A row has the wrong length.
-    #[error("the matrix must be square, but row {row} of {rows} has {entries} entries")]
+    #[error("the matrix must be square, but row {row} of {rows} has length {entries}")]
     NotSquare {
         row: usize,
         rows: usize,
@@ -26,7 +26,8 @@ pub enum Error {
     #[error("entry ({from}, {to}) must be finite and non-negative, got {value:?}")]
     Entry { from: usize, to: usize, value: f64 },
     /// A row of probabilities does not sum to 1.
-    #[error("row {row} of the transition matrix sums to {}, expected 1 within {SUM_TOLERANCE:e}", Short(*sum))]
+    #[error("row {row} of the transition matrix sums to {}, expected 1 within {SUM_TOLERANCE:e}{}", Short(*sum),
+        if *sum == 0.0 { "; an absorbing state needs a move to itself" } else { "" })]
     RowSum { row: usize, sum: f64 },
     /// The columns have the sums that the rows should have.
     #[error(
@@ -94,10 +95,14 @@ pub enum Error {
     Periodic { period: usize },
     /// The data say nothing about where a state leads.
     #[error(
-        "no move out of state {state} was observed ({states} such states in all); \
+        "no move out of state {name:?} was observed (unobserved states: {states}); \
          chain_absorbing_unobserved makes them absorbing"
     )]
-    Unobserved { state: usize, states: usize },
+    Unobserved {
+        state: usize,
+        name: String,
+        states: usize,
+    },
     /// An input, an answer or the work for it passes a limit.
     #[error("{what} needs {} {unit}, and the limit is {}", Short(*needed), Short(*limit))]
     TooLarge {

@@ -160,6 +160,7 @@ impl<T: Time> Fit<T> {
             [] => Ok(self.chain.clone()),
             ref all @ [state, ..] => Err(Error::Unobserved {
                 state,
+                name: self.chain.name(state),
                 states: all.len(),
             }),
         }

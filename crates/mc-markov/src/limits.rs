@@ -39,7 +39,17 @@ impl Resources {
     }
 
     pub fn check_bytes(&self, what: &'static str, bytes: f64) -> Result<()> {
-        at_most(what, bytes, self.memory_limit as f64, "bytes of memory")
+        const GIB: f64 = (1 << 30) as f64;
+        let limit = self.memory_limit as f64;
+        if self.allows(bytes) || limit < GIB {
+            return at_most(what, bytes, limit, "bytes of memory");
+        }
+        at_most(
+            what,
+            (10.0 * bytes / GIB).ceil() / 10.0,
+            limit / GIB,
+            "GiB of memory",
+        )
     }
 
     /// Checks that `rows × columns` eight-byte numbers fit.

@@ -43,6 +43,24 @@ impl<V> Deref for Solution<V> {
     }
 }
 
+impl<V: IntoIterator> IntoIterator for Solution<V> {
+    type Item = V::Item;
+    type IntoIter = V::IntoIter;
+
+    fn into_iter(self) -> V::IntoIter {
+        self.values.into_iter()
+    }
+}
+
+impl<'a> IntoIterator for &'a Solution {
+    type Item = &'a f64;
+    type IntoIter = std::slice::Iter<'a, f64>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.values.iter()
+    }
+}
+
 /// How a [`Solution`] was found.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]

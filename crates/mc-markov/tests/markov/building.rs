@@ -91,7 +91,7 @@ fn bad_entries_and_shapes_are_errors() {
     assert_eq!(Chain::from_rows(&[[0.0; 0]; 0]).err(), Some(Error::Empty));
     assert_eq!(
         message(Chain::from_rows(&[vec![1.0, 0.0], vec![1.0]])),
-        "the matrix must be square, but row 1 of 2 has 1 entries"
+        "the matrix must be square, but row 1 of 2 has length 1"
     );
     assert_eq!(
         Chain::from_triplets(2, [(0, 2, 1.0)]).err(),
@@ -141,6 +141,10 @@ fn questions_with_huge_answers_are_refused_with_the_limit() {
         "the chain needs 1e12 states or more, and the limit is 3e7"
     );
     let chain = lattice(&[100_000], &[(0.5, 0.5)]);
+    assert_eq!(
+        message(chain.to_array()),
+        "a dense matrix needs 74.6 GiB of memory, and the limit is 3"
+    );
     for refusal in [
         chain.mean_first_passage_times().err(),
         chain.to_array().err(),

@@ -281,7 +281,7 @@ fn names_stay_text() {
     assert!(
         String::from_utf8(csv)
             .unwrap()
-            .contains("\n'=cmd(),'=cmd(),0.4\n")
+            .contains(r#""'=cmd()","'=cmd()",0.4"#)
     );
     let dot = String::from_utf8(dot).unwrap();
     assert!(

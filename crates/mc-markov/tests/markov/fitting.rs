@@ -20,6 +20,7 @@ fn a_state_seen_only_at_the_end_is_unobserved() {
         fit.chain().err(),
         Some(Error::Unobserved {
             state: 2,
+            name: "2".into(),
             states: 1
         })
     );
