@@ -75,6 +75,7 @@ impl<S> Acceptance<S> {
 
     /// Draws numbers that a log ratio exceeds with this rule's probability. Made in bulk, they
     /// leave one comparison for each move.
+    #[inline(never)]
     pub(crate) fn fill_thresholds(&self, rng: &mut AnyRng<'_>, thresholds: &mut [f64]) {
         if let Self::Barker = self {
             Open01.fill(rng, thresholds);

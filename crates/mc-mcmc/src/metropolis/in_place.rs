@@ -54,7 +54,7 @@ pub struct InPlace<I, C, P, A> {
     propose: P,
     apply: A,
     acceptance: Acceptance,
-    thresholds: Vec<f64>,
+
     last: Option<C>,
 }
 
@@ -93,14 +93,13 @@ impl<I: Iterator + Clone, C, P, A> InPlace<I, C, P, A> {
             (usize::MAX, _) => usize::MAX,
             _ => sites.clone().count(),
         };
-        let (acceptance, thresholds) = (Acceptance::Metropolis, vec![0.0; moves.min(BATCH)]);
+        let acceptance = Acceptance::Metropolis;
         Self {
             sites,
             moves,
             propose,
             apply,
             acceptance,
-            thresholds,
             last: None,
         }
     }
@@ -116,46 +115,49 @@ impl<I: Iterator + Clone, C, P, A> InPlace<I, C, P, A> {
         self.last.as_ref()
     }
 
-    #[inline]
+    /// Not inlined, so that the state is known not to overlap anything else that the loop reads.
+    #[inline(never)]
     fn sweep_against_thresholds<S>(&mut self, state: &mut S, rng: &mut AnyRng<'_>) -> Step
     where
         P: FnMut(&S, I::Item, &mut AnyRng<'_>) -> (C, f64),
         A: FnMut(&mut S, &C),
     {
         let Self {
+            sites,
+            moves,
             propose,
             apply,
             acceptance,
-            thresholds,
-            ..
+            last,
         } = self;
-        let thresholds = &mut thresholds[..];
-        // `fold` runs nested ranges as nested loops, and keeps these in registers.
-        let start = (thresholds.len(), 0u64, 0u64, None);
-        let (_, accepted, undefined, last) = self.sites.clone().fold(
-            start,
-            #[inline(always)]
-            |(mut next, mut accepted, mut undefined, _), site| {
-                if next >= thresholds.len() {
-                    std::hint::cold_path();
-                    acceptance.fill_thresholds(rng, thresholds);
-                    next = 0;
+        let (length, mut batches) = ((*moves).min(BATCH), moves.div_ceil(BATCH));
+        let (mut thresholds, mut undefined) = ([0.0; BATCH], 0);
+        let unused = BATCH - length;
+        acceptance.fill_thresholds(rng, &mut thresholds[unused..]);
+        // The sweep ends with a batch, so only the end of a batch need note its proposal. This is
+        // no `fold`, since that of nested iterators would not inline so large a body.
+        let (mut next, mut accepted) = (batches * BATCH - *moves, 0u64);
+        for site in sites.clone() {
+            let (change, log_ratio) = propose(state, site, rng);
+            if log_ratio >= thresholds[next % BATCH] {
+                apply(state, &change);
+                accepted += 1;
+            } else if log_ratio.is_nan() {
+                std::hint::cold_path();
+                undefined += 1;
+            }
+            next += 1;
+            if next == BATCH {
+                std::hint::cold_path();
+                (*last, batches, next) = (Some(change), batches.saturating_sub(1), 0);
+                if batches > 0 {
+                    acceptance.fill_thresholds(rng, &mut thresholds);
                 }
-                let (change, log_ratio) = propose(state, site, rng);
-                if log_ratio >= thresholds[next] {
-                    apply(state, &change);
-                    accepted += 1;
-                } else if log_ratio.is_nan() {
-                    std::hint::cold_path();
-                    undefined += 1;
-                }
-                (next + 1, accepted, undefined, Some(change))
-            },
-        );
-        self.last = last;
+            }
+        }
         Step {
             undefined,
-            ..Step::new(accepted > 0, accepted as f64 / self.moves as f64)
+            ..Step::new(accepted > 0, accepted as f64 / *moves as f64)
         }
     }
 }
