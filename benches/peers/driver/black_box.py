@@ -35,7 +35,9 @@ def ensemble(
         vectorize=True,
     )
     random = np.random.RandomState(seed)
-    start = emcee.State(random.uniform(-2, 2, (walkers, dimension)), random_state=random.get_state())
+    start = emcee.State(
+        random.uniform(-2, 2, (walkers, dimension)), random_state=random.get_state()
+    )
     # Draws this close are still strongly correlated, so thinning loses no ESS.
     thin = steps // 1000
     seconds, _ = timed(lambda: sampler.run_mcmc(start, 1250, thin_by=thin))
