@@ -193,7 +193,7 @@ pub use error::Error;
 pub use fit::Fit;
 pub use gibbs::{Block, Gibbs, Update};
 pub use gradient::{
-    Hmc, MAX_DENSE_DIMENSION, MAX_TREE_DEPTH, Mala, MassForm, MassMatrix, Method, Metric, Nuts,
+    Algorithm, Hmc, MAX_DENSE_DIMENSION, MAX_TREE_DEPTH, Mala, MassForm, MassMatrix, Metric, Nuts,
     RiemannianHmc, Sample, Tuning, check_gradient, sample,
 };
 pub use kernel::{Kernel, Step, Warmup};
@@ -224,5 +224,5 @@ pub mod prelude {
         Gibbs, InPlace, Kernel, Metropolis, Parameter, RandomWalk, Slice, Smc, Step, Trace, Update,
         Warning, density, sample_fn, target, try_sample_fn,
     };
-    pub use crate::{Hmc, Mala, MassMatrix, Nuts, RiemannianHmc, sample};
+    pub use crate::{Algorithm, Hmc, Mala, MassForm, MassMatrix, Nuts, RiemannianHmc, sample};
 }

@@ -6,7 +6,7 @@ use super::check::{Evaluate, evaluate_start, or_nan};
 use super::sampler::{STATISTICS, statistics};
 use super::walker::{Generators, Layout, Rule, Transition, Walker};
 use super::warmup::{Learner, Tuner};
-use super::{MassMatrix, Method, Options};
+use super::{Algorithm, MassMatrix, Options};
 use crate::error::{check_count, check_positive, check_size};
 use crate::resumable::{check_saved, decode, encode};
 use crate::{Error, Step, Warmup};
@@ -37,19 +37,19 @@ struct Moving {
 }
 
 impl Chain {
-    pub(super) fn adaptive(method: Method) -> Self {
+    pub(super) fn adaptive(algorithm: Algorithm) -> Self {
         Self {
-            options: Options::new(method),
+            options: Options::new(algorithm),
             fixed: None,
             mass: MassMatrix::default(),
             moving: None,
         }
     }
 
-    pub(super) fn fixed(method: Method, step_size: f64, rule: Rule) -> Result<Self, Error> {
+    pub(super) fn fixed(algorithm: Algorithm, step_size: f64, rule: Rule) -> Result<Self, Error> {
         Ok(Self {
             fixed: Some((check_positive("step_size", step_size)?, rule)),
-            ..Self::adaptive(method)
+            ..Self::adaptive(algorithm)
         })
     }
 
@@ -199,8 +199,8 @@ impl Chain {
     }
 
     pub(super) fn restore(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        let (fixed, tuning): (Option<(f64, Rule)>, Option<(Tuner, Learner)>) = decode(bytes)?;
-        check_saved(fixed == self.fixed)?;
+        let (fixed, tuning): (_, Option<(Tuner, Learner)>) = decode(bytes)?;
+        check_saved(self.fixed.eq(&fixed))?;
         let known = self.moving.take().map(|moving| moving.learner.scales.len());
         if let Some((tuner, learner)) = tuning {
             let dimension = known.unwrap_or(learner.scales.len());

@@ -1,6 +1,6 @@
 //! Hamiltonian Monte Carlo with a given number of steps.
 
-use super::Method;
+use super::Algorithm;
 use super::chain::{Chain, hamiltonian_kernel};
 use super::walker::Rule;
 use crate::Error;
@@ -23,7 +23,9 @@ pub(super) const MOST_STEPS: usize = 1 << 30;
 /// ```
 ///
 /// at one gradient each. It accepts the end with probability min(1, exp(H₀ − H)). A trajectory on
-/// which H rises by 1,000 or is undefined stops there, and is rejected as divergent.
+/// which H rises by 1,000 or is undefined stops there, and is rejected as divergent. Beside its
+/// gradient, an update has a fixed cost of some tens of nanoseconds, which
+/// [`sample`](crate::sample) shares among eight chains.
 ///
 /// ```
 /// use mc_mcmc::prelude::*;
@@ -51,13 +53,13 @@ impl Hmc {
             steps: check_count("steps", steps, 1, MOST_STEPS)?,
             jitter: false,
         };
-        Chain::fixed(Method::Hmc, step_size, rule).map(Self)
+        Chain::fixed(Algorithm::Hmc, step_size, rule).map(Self)
     }
 
     /// Learns its step size, mass matrix and jittered length during a driver's warm-up, as
-    /// [`Method::Hmc`] does.
+    /// [`Algorithm::Hmc`] does.
     pub fn adaptive() -> Self {
-        Self(Chain::adaptive(Method::Hmc))
+        Self(Chain::adaptive(Algorithm::Hmc))
     }
 
     /// Draws the number of steps anew for each trajectory, uniformly from 1 to the one given.

@@ -1,6 +1,6 @@
 //! The Metropolis-adjusted Langevin algorithm.
 
-use super::Method;
+use super::Algorithm;
 use super::chain::{Chain, hamiltonian_kernel};
 use super::walker::Rule;
 use crate::Error;
@@ -46,12 +46,12 @@ impl Mala {
     ///
     /// Unless `step_size` is finite and positive.
     pub fn new(step_size: f64) -> Result<Self, Error> {
-        Chain::fixed(Method::Mala, step_size, Rule::ONE_STEP).map(Self)
+        Chain::fixed(Algorithm::Mala, step_size, Rule::ONE_STEP).map(Self)
     }
 
-    /// Learns its step size and mass matrix during a driver's warm-up, as [`Method::Mala`] does.
+    /// Learns its step size and mass matrix during a driver's warm-up, as [`Algorithm::Mala`] does.
     pub fn adaptive() -> Self {
-        Self(Chain::adaptive(Method::Mala))
+        Self(Chain::adaptive(Algorithm::Mala))
     }
 }
 

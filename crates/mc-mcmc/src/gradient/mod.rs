@@ -20,6 +20,6 @@ pub use mala::Mala;
 pub use mass::{MAX_DENSE_DIMENSION, MassForm, MassMatrix};
 pub use nuts::Nuts;
 use options::Options;
-pub use options::{MAX_TREE_DEPTH, Method};
+pub use options::{Algorithm, MAX_TREE_DEPTH};
 pub use riemannian::{Metric, RiemannianHmc};
 pub use sample::{Sample, Tuning, sample};

@@ -2,7 +2,7 @@
 
 use super::chain::{Chain, hamiltonian_kernel};
 use super::walker::Rule;
-use super::{Method, Options};
+use super::{Algorithm, Options};
 use crate::Error;
 
 /// The no-U-turn sampler: [`Hmc`](crate::Hmc) that chooses the length of each trajectory.
@@ -44,14 +44,14 @@ impl Nuts {
     ///
     /// Unless `step_size` is finite and positive.
     pub fn new(step_size: f64) -> Result<Self, Error> {
-        let max_depth = Options::new(Method::Nuts).max_tree_depth;
-        Chain::fixed(Method::Nuts, step_size, Rule::NoUTurn { max_depth }).map(Self)
+        let max_depth = Options::new(Algorithm::Nuts).max_tree_depth;
+        Chain::fixed(Algorithm::Nuts, step_size, Rule::NoUTurn { max_depth }).map(Self)
     }
 
     /// Learns its step size and mass matrix during a driver's warm-up, as
     /// [`sample`](crate::sample) does.
     pub fn adaptive() -> Self {
-        Self(Chain::adaptive(Method::Nuts))
+        Self(Chain::adaptive(Algorithm::Nuts))
     }
 
     /// Limits a trajectory to `depth` doublings. The default is 10.

@@ -12,7 +12,7 @@ pub const MAX_TREE_DEPTH: u32 = 30;
 /// The kernel that [`sample`](crate::sample) draws with. NUTS learns the mass matrix for all.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Method {
+pub enum Algorithm {
     /// [`Nuts`](crate::Nuts).
     #[default]
     Nuts,
@@ -26,7 +26,7 @@ pub enum Method {
 /// `None` leaves the choice to warm-up.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Options {
-    pub(crate) method: Method,
+    pub(crate) algorithm: Algorithm,
     pub(crate) mass_form: Option<MassForm>,
     /// Whether the user gave the mass matrix.
     pub(crate) keeps_mass: bool,
@@ -37,9 +37,9 @@ pub(crate) struct Options {
 }
 
 impl Options {
-    pub(crate) const fn new(method: Method) -> Self {
+    pub(crate) const fn new(algorithm: Algorithm) -> Self {
         Self {
-            method,
+            algorithm,
             mass_form: None,
             keeps_mass: false,
             may_restart: false,

@@ -6,7 +6,7 @@ use mc_classic::GradientTarget;
 use mc_rng::{AnyRng, Rng};
 
 use super::sampler::{CHAINS, GradientSampler};
-use super::{MAX_DENSE_DIMENSION, MassForm, MassMatrix, Method, Options};
+use super::{Algorithm, MAX_DENSE_DIMENSION, MassForm, MassMatrix, Options};
 use crate::driver::{Plan, Starts, plan_methods};
 use crate::error::{check_count, check_size};
 use crate::recorder::target_names;
@@ -48,6 +48,10 @@ use crate::{Error, Fit, MAX_VALUES};
 /// acceptance rate of 0.8, and raises that as far as 0.99 while trajectories diverge. A warm-up of
 /// under 20 steps tunes the step size alone.
 ///
+/// If a warm-up of its own length finds that the chains agree but mix slowly, each draw takes up
+/// to 10 steps, so that most of the draws are effective. [`thin`](Sample::thin) overrides
+/// that.
+///
 /// The chains share those settings but never their positions, so one that sits in another mode
 /// shows in R-hat. Only if a random start leads to a mode with under e⁻⁷⁵ of the others' mass
 /// does the chain start again, and the summary then says so. No sampler of this kind can see a
@@ -63,17 +67,21 @@ use crate::{Error, Fit, MAX_VALUES};
 /// | `divergent__` | 1 if the energy rose by 1,000, or the target failed or gave NaN |
 /// | `energy__` | The Hamiltonian at the draw |
 ///
+/// A thinned draw has the mean acceptance probability, the greatest depth and all the gradients of
+/// its steps, and is divergent if any was.
+///
 /// # Reproducibility
 ///
 /// One seed gives the same bits on any number of threads. They are the same on every processor
 /// too with [`MassForm::Diagonal`]; the other forms are fitted through faer, whose rounding may
 /// differ between processors.
+#[must_use = "call `run` to sample"]
 pub fn sample<'a, T: GradientTarget>(target: T) -> Sample<'a, T> {
     Sample {
         starts: Starts::dispersed(target.dimension()),
         target,
         plan: Plan::default(),
-        options: Options::new(Method::Nuts),
+        options: Options::new(Algorithm::Nuts),
         mass: MassMatrix::default(),
         checks_gradient: true,
     }
@@ -81,7 +89,6 @@ pub fn sample<'a, T: GradientTarget>(target: T) -> Sample<'a, T> {
 
 /// The options of [`sample`].
 #[derive(Clone)]
-#[must_use = "call `run` to sample"]
 pub struct Sample<'a, T> {
     target: T,
     starts: Starts<'a, Vec<f64>>,
@@ -103,6 +110,8 @@ pub struct Tuning {
     pub target_acceptance: f64,
     /// The warm-up steps of each chain.
     pub warmup_steps: usize,
+    /// The steps for each draw, unless you set [`thin`](Sample::thin).
+    pub thin: usize,
 }
 
 impl<'a, T: GradientTarget> Sample<'a, T> {
@@ -110,6 +119,7 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
     mc_run::checkpoint_methods!(plan.settings);
 
     /// Replaces the starts by one for each chain, or by one for all.
+    #[must_use]
     pub fn starts(mut self, starts: impl IntoIterator<Item: Into<Vec<f64>>>) -> Self {
         self.starts = Starts::Given(starts.into_iter().map(Into::into).collect());
         self
@@ -117,6 +127,7 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
 
     /// Replaces the starts by random ones. A chain calls `draw` again, up to 200 times, while the
     /// density or its gradient there is not finite.
+    #[must_use]
     pub fn random_starts(
         mut self,
         draw: impl Fn(&mut AnyRng<'_>) -> Vec<f64> + Send + Sync + 'a,
@@ -126,13 +137,15 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
     }
 
     /// Draws with another kernel than NUTS.
-    pub fn method(mut self, method: Method) -> Self {
-        self.options.method = method;
+    #[must_use]
+    pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
+        self.options.algorithm = algorithm;
         self
     }
 
     /// Fixes the acceptance rate that the step size is set for, above 0 and below 1. A higher one
     /// means shorter steps and fewer divergences. For MALA the default is 0.574.
+    #[must_use]
     pub fn target_acceptance(mut self, rate: f64) -> Self {
         self.options.target_acceptance = Some(rate);
         self
@@ -140,6 +153,7 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
 
     /// Limits a trajectory to 2^`depth` steps, with a depth from 1 to
     /// [`MAX_TREE_DEPTH`](crate::MAX_TREE_DEPTH). The default is 10.
+    #[must_use]
     pub fn max_tree_depth(mut self, depth: u32) -> Self {
         self.options.max_tree_depth = depth;
         self
@@ -147,6 +161,7 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
 
     /// Fixes the form of the mass matrix that is learnt. A simpler one is used if there are too
     /// few warm-up draws, or if a low-rank one finds no direction to correct.
+    #[must_use]
     pub fn mass_form(mut self, form: MassForm) -> Self {
         self.options.mass_form = Some(form);
         self
@@ -154,6 +169,7 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
 
     /// Uses this mass matrix, and learns only the step size. That takes few steps, so start near
     /// the bulk of the target or set [`warmup`](Self::warmup).
+    #[must_use]
     pub fn mass_matrix(mut self, mass: MassMatrix) -> Self {
         (self.mass, self.options.keeps_mass) = (mass, true);
         self
@@ -161,6 +177,7 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
 
     /// Says whether to check the gradient, as is done by default. An approximate gradient still
     /// gives exact draws, but more slowly.
+    #[must_use]
     pub fn check_gradient(mut self, check: bool) -> Self {
         self.checks_gradient = check;
         self

@@ -13,7 +13,7 @@ use super::mass::saved;
 use super::team::{Ended, Member, Team, copy_strided, evaluate_one};
 use super::walker::{Layout, Transition};
 use super::warmup::Tuner;
-use super::{MassMatrix, Method, Options, Tuning};
+use super::{Algorithm, MassMatrix, Options, Tuning};
 use crate::driver::{Sampler, Starts, catching};
 use crate::error::check_size;
 use crate::recorder::target_names;
@@ -173,7 +173,7 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
     }
 
     fn max_tree_depth(&self) -> Option<u32> {
-        (self.options.method == Method::Nuts).then_some(self.options.max_tree_depth)
+        (self.options.algorithm == Algorithm::Nuts).then_some(self.options.max_tree_depth)
     }
 
     fn pool(
@@ -213,6 +213,10 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
                 Ok(left[ended.member] > 0)
             })
         })
+    }
+
+    fn default_thin(&self, _: &Member) -> usize {
+        self.tuner.thin
     }
 
     fn sample(
@@ -262,6 +266,7 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
         let tuned = Tuning {
             step_sizes: chains.iter().map(|chain| chain.learner.step_size).collect(),
             mass_matrix: self.tuner.mass,
+            thin: self.tuner.thin,
             target_acceptance: self.tuner.calibration.target,
             warmup_steps: self.warmup_steps,
         };
@@ -275,7 +280,7 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
     fn identity(&self) -> Identity {
         let options = self.options;
         Identity::new("gradient sampler")
-            .with("the kernel", options.method)
+            .with("the kernel", options.algorithm)
             .with("the dimension", self.layout.dimension)
             .with("whether lanes run across chains", self.layout.across_chains)
             .with("mass_form", options.mass_form)

@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mc_mcmc::prelude::*;
-use mc_mcmc::{GradientTarget, MassForm, Metric, check_gradient, sample};
+use mc_mcmc::{Draws, Fit, GradientTarget, Metric, check_gradient};
+use quickcheck::{Gen, QuickCheck};
 
 use crate::targets::*;
 
@@ -97,6 +98,54 @@ fn a_bad_mass_matrix_or_metric_is_refused() {
         Driver::on_target(kernel.unwrap(), standard(1)).run(),
         "the metric must be symmetric and positive definite",
     );
+}
+
+#[test]
+fn odd_numbers_give_an_error_or_finite_draws() {
+    fn property(seed: u64) -> bool {
+        const ODD: [f64; 10] = [
+            f64::NAN,
+            f64::INFINITY,
+            f64::NEG_INFINITY,
+            0.0,
+            -1.0,
+            5e-324,
+            1e-300,
+            0.5,
+            1.0,
+            f64::MAX,
+        ];
+        let mut rng = SimdRng::seed_from_u64(seed);
+        let [step, rate, start, a, b, c] = [(); 6].map(|()| match rng.random_range(0..30) {
+            place @ 0..10 => ODD[place],
+            _ => rng.random(),
+        });
+        let is_sound = |draws: Result<Draws, Error>| match draws {
+            Ok(draws) => draws.pooled().iter().all(|x| x.is_finite()),
+            Err(error) => !error.to_string().contains("panicked"),
+        };
+        let masses = [
+            MassMatrix::diagonal(&[a, b]),
+            MassMatrix::dense(&[[a, c], [c, b]]),
+            MassMatrix::from_covariance(&[[a, c], [c, b]]),
+        ];
+        masses.into_iter().flatten().all(|mass| {
+            let run = sample(standard(2))
+                .mass_matrix(mass.clone())
+                .target_acceptance(rate)
+                .max_tree_depth(4);
+            let run = run.starts([[start, 0.0]]).draws(5).threads(1).run();
+            let by_kernel = Hmc::new(step, 3).and_then(|kernel| {
+                let driver = Driver::on_target(kernel.with_mass_matrix(mass), standard(2));
+                driver.warmup(3).draws(5).threads(1).run()
+            });
+            is_sound(run.map(Fit::into_draws)) && is_sound(by_kernel.map(Fit::into_draws))
+        })
+    }
+    let mut checker = QuickCheck::new()
+        .rng(Gen::from_size_and_seed(100, 1))
+        .tests(1000);
+    checker.quickcheck(property as fn(u64) -> bool);
 }
 
 #[test]

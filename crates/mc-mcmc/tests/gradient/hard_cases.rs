@@ -1,7 +1,7 @@
 //! Targets and settings on which samplers have gone wrong.
 
 use mc_mcmc::prelude::*;
-use mc_mcmc::{GradientTarget, Method, RunWarning, sample};
+use mc_mcmc::{GradientTarget, RunWarning};
 
 use crate::targets::*;
 
@@ -29,17 +29,19 @@ fn an_undefined_proposal_is_rejected_and_counted() {
         },
     ];
     for spoil in spoilers {
-        let run = |method| {
+        let run = |algorithm| {
             sample(spoilt(spoil))
-                .method(method)
+                .thin(1)
+                .algorithm(algorithm)
                 .draws(2000)
                 .seed(1)
                 .run()
         };
         let fits = [
-            run(Method::Nuts).unwrap().into_draws(),
-            run(Method::Hmc).unwrap().into_draws(),
+            run(Algorithm::Nuts).unwrap().into_draws(),
+            run(Algorithm::Hmc).unwrap().into_draws(),
             sample(InLanes(spoilt(spoil)))
+                .thin(1)
                 .draws(2000)
                 .run()
                 .unwrap()
@@ -131,9 +133,12 @@ fn extreme_scales_and_a_far_mode_need_no_settings() {
 fn every_short_warmup_runs() {
     let target = chained(3, 0.9);
     for steps in 0..=200 {
-        let method = [Method::Nuts, Method::Hmc, Method::Mala][steps % 3];
+        let algorithm = [Algorithm::Nuts, Algorithm::Hmc, Algorithm::Mala][steps % 3];
         for chains in [1, 8] {
-            let run = sample(&target).method(method).chains(chains).warmup(steps);
+            let run = sample(&target)
+                .algorithm(algorithm)
+                .chains(chains)
+                .warmup(steps);
             let fit = run.draws(5).threads(1).run().unwrap();
             assert_eq!((fit.tuned().warmup_steps, fit.len()), (steps, 5 * chains));
             assert!(

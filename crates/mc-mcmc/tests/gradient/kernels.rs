@@ -1,9 +1,9 @@
 //! The kernels by hand, in the driver, in a scan and in sequential Monte Carlo.
 
+use mc_mcmc::Metric;
 use mc_mcmc::classic::Independent;
 use mc_mcmc::ndarray::Array2;
 use mc_mcmc::prelude::*;
-use mc_mcmc::{MassForm, Metric};
 use quickcheck::{Gen, QuickCheck};
 
 use crate::targets::{assert_moments, chained, funnel, mean_of, normals, standard};

@@ -8,6 +8,7 @@ mod invariance;
 mod kernels;
 mod memory;
 mod reproducibility;
+mod resuming;
 #[path = "../support/mod.rs"]
 mod support;
 mod targets;

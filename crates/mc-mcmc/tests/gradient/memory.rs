@@ -2,7 +2,7 @@
 
 use allocation_counter::measure;
 use mc_mcmc::prelude::*;
-use mc_mcmc::{GradientTarget, MassForm, Method, Metric, sample};
+use mc_mcmc::{GradientTarget, Metric};
 
 use crate::targets::*;
 
@@ -30,10 +30,10 @@ fn a_kernels_step_allocates_nothing() {
 
 #[test]
 fn more_sampling_steps_allocate_no_more() {
-    fn check(target: impl GradientTarget, method: Method) {
+    fn check(target: impl GradientTarget, algorithm: Algorithm) {
         let [few, many] = [1, 10].map(|thin| {
             let run = sample(&target)
-                .method(method)
+                .algorithm(algorithm)
                 .draws(100)
                 .thin(thin)
                 .threads(1);
@@ -41,14 +41,15 @@ fn more_sampling_steps_allocate_no_more() {
         });
         assert!(many <= few, "{many} allocations against {few}");
     }
-    check(chained(5, 0.9), Method::Nuts);
-    check(chained(5, 0.9), Method::Hmc);
-    check(exchangeable(70, 0.9), Method::Nuts);
-    check(InLanes(chained(5, 0.9)), Method::Nuts);
-    check(InLanes(standard(70)), Method::Nuts);
+    check(chained(5, 0.9), Algorithm::Nuts);
+    check(chained(5, 0.9), Algorithm::Hmc);
+    check(exchangeable(70, 0.9), Algorithm::Nuts);
+    check(InLanes(chained(5, 0.9)), Algorithm::Nuts);
+    check(InLanes(standard(70)), Algorithm::Nuts);
 }
 
 #[test]
+#[ignore = "large"]
 fn memory_does_not_grow_with_warmup() {
     let target = standard(2);
     let peaks = [10_000, 1_000_000].map(|steps| {

@@ -1,7 +1,7 @@
 //! What the default call learns.
 
+use mc_mcmc::RunWarning;
 use mc_mcmc::prelude::*;
-use mc_mcmc::{MassForm, Method, RunWarning, sample};
 
 use crate::targets::*;
 
@@ -35,15 +35,17 @@ fn a_normal_targets_covariance_is_learnt_exactly() {
 }
 
 #[test]
-fn every_method_and_form_gives_the_right_moments() {
-    for method in [Method::Nuts, Method::Hmc, Method::Mala] {
+fn every_algorithm_and_form_gives_the_right_moments() {
+    for algorithm in [Algorithm::Nuts, Algorithm::Hmc, Algorithm::Mala] {
         for form in [MassForm::Diagonal, MassForm::LowRank, MassForm::Dense] {
-            let run = sample(exchangeable(4, 0.7)).method(method).mass_form(form);
+            let run = sample(exchangeable(4, 0.7))
+                .algorithm(algorithm)
+                .mass_form(form);
             let fit = run.draws(2000).seed(1).run().unwrap();
             assert_eq!(fit.tuned().mass_matrix.form(), form);
             assert_moments(&fit, |_| (0.0, 1.0));
             let miss = mean_of(&fit, "accept_stat__") - fit.tuned().target_acceptance;
-            assert!(miss.abs() < 0.1, "{method:?}, {form:?}: {miss}");
+            assert!(miss.abs() < 0.1, "{algorithm:?}, {form:?}: {miss}");
         }
     }
 }
@@ -53,7 +55,7 @@ fn hmc_adapts_its_length_to_the_widest_direction() {
     let steps = |sd: f64| {
         let run = sample(normals(vec![(0.0, 1.0), (0.0, sd)])).mass_matrix(MassMatrix::default());
         mean_of(
-            &run.method(Method::Hmc).warmup(200).run().unwrap(),
+            &run.algorithm(Algorithm::Hmc).warmup(200).run().unwrap(),
             "n_leapfrog__",
         )
     };
@@ -67,7 +69,7 @@ fn hmc_adapts_its_length_to_the_widest_direction() {
 
 #[test]
 fn divergences_raise_the_target_unless_it_was_set() {
-    let run = || sample(funnel(4, 1.5)).seed(1);
+    let run = || sample(funnel(4, 1.5)).thin(1).seed(1);
     let (raised, fixed) = (
         run().run().unwrap(),
         run().target_acceptance(0.7).run().unwrap(),
@@ -79,6 +81,23 @@ fn divergences_raise_the_target_unless_it_was_set() {
         sample(standard(4)).run().unwrap().tuned().target_acceptance,
         0.8
     );
+}
+
+#[test]
+fn only_a_target_that_mixes_slowly_is_thinned() {
+    let banana = target::from_gradient_fn(2, |x, gradient| {
+        let bend = 2.0 * (x[1] - x[0] * x[0]);
+        gradient.copy_from_slice(&[4.0 * bend * x[0] - x[0], -2.0 * bend]);
+        -0.5 * (x[0] * x[0] + bend * bend)
+    });
+    let run = || sample(&banana).seed(1);
+    let fits = [run().run().unwrap(), run().thin(1).run().unwrap()];
+    let [thinned, plain] = fits
+        .each_ref()
+        .map(|fit| fit.summary().least_ess().unwrap());
+    assert!(thinned > 1000.0 && plain < 700.0, "{thinned} and {plain}");
+    assert_moments(&fits[0], |axis| [(0.0, 1.0), (1.0, 1.5)][axis]);
+    assert_eq!(sample(chained(9, 0.99)).run().unwrap().tuned().thin, 1);
 }
 
 #[test]
@@ -140,6 +159,7 @@ fn a_target_in_lanes_keeps_them_full() {
     for dimension in [10, 100] {
         CALLS.set(0);
         let fit = sample(InLanes(funnel(dimension, 0.3)))
+            .thin(1)
             .draws(2000)
             .threads(1)
             .run()
@@ -198,10 +218,14 @@ fn error_bars_cover_on_a_skewed_target() {
             .for_each(|(slope, x)| *slope = 1.0 - x.exp());
         x.iter().map(|x| x - x.exp()).sum()
     });
-    for method in [Method::Nuts, Method::Hmc] {
+    for algorithm in [Algorithm::Nuts, Algorithm::Hmc] {
         let mut covered = 0.0;
         for seed in 0..400 {
-            let fit = sample(&target).method(method).seed(seed).run().unwrap();
+            let fit = sample(&target)
+                .algorithm(algorithm)
+                .seed(seed)
+                .run()
+                .unwrap();
             for (_, trace) in fit.traces() {
                 let error = trace.mean().unwrap() + 0.577_215_664_901_532_9;
                 covered += f64::from(error.abs() < 1.96 * trace.mcse_mean().unwrap()) / 2000.0;

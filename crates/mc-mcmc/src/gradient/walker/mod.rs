@@ -324,9 +324,6 @@ impl Walker {
     /// Weighs the new point and applies the rule. Returns the lanes whose trajectory is over.
     #[inline(always)]
     fn judge<S: Simd>(&mut self, kinetic: Lanes<S>, noise: &mut dyn Noise) -> Set {
-        // A fall in energy is cut off here, so that sums of weights stay finite. A chain at
-        // equilibrium meets such a fall with probability e⁻⁶⁰⁰.
-        const DEEPEST_FALL: f64 = -600.0;
         let (simd, zero) = (kinetic.simd(), kinetic.constant(0.0));
         let (head, tally) = (self.head.parts_mut(), &mut self.tally);
         let energy = kinetic - Lanes::new(simd, *head.log_density);
@@ -340,10 +337,6 @@ impl Walker {
             self.running & !lanes_where(is_sound),
         );
         let error = Lanes::select(is_sound, error, zero.constant(DIVERGENCE));
-        let log_weight = -error.at_least(zero.constant(DEEPEST_FALL));
-        let weight = log_weight.at_least(zero.constant(DEEPEST_FALL)).exp();
-        let weight = Lanes::select(log_weight.less(zero.constant(DEEPEST_FALL)), zero, weight);
-        let acceptance = weight.at_most(zero.constant(1.0));
         let steps = Lanes::new(simd, tally.steps) + 1.0;
         tally.steps = steps.to_array();
         let inside = Lanes::new(simd, *head.log_density)
@@ -355,6 +348,7 @@ impl Walker {
 
         match self.rule {
             Rule::NoUTurn { .. } => {
+                let (weight, acceptance) = weigh(error);
                 tally.acceptance = (Lanes::new(simd, tally.acceptance) + acceptance).to_array();
                 let ends = [&mut self.head, &mut self.draw];
                 let growth = self
@@ -372,9 +366,13 @@ impl Walker {
                 growth.ended | divergent
             }
             Rule::Length { .. } => {
-                tally.acceptance = acceptance.to_array();
                 let planned = Lanes::new(simd, tally.planned_steps);
                 let arrived = sound & lanes_where(planned.less_equal(steps));
+                if arrived | divergent == 0 {
+                    return 0;
+                }
+                let (weight, acceptance) = weigh(error);
+                tally.acceptance = acceptance.to_array();
                 let uniform = Lanes::new(simd, noise.uniforms(self.layout, arrived));
                 let accepted = arrived & lanes_where(uniform.less(weight));
                 self.draw.copy_from(simd, accepted, &self.head);
@@ -383,6 +381,17 @@ impl Walker {
             }
         }
     }
+}
+
+/// exp(−`error`), and the acceptance probability.
+#[inline(always)]
+fn weigh<S: Simd>(error: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
+    // Errors are cut off here, so that sums of weights stay finite. A chain at equilibrium meets
+    // such a fall in energy with probability e⁻⁶⁰⁰.
+    let limit = error.constant(600.0);
+    let weight = (-error.at_least(-limit).at_most(limit)).exp();
+    let weight = Lanes::select(limit.less(error), error.constant(0.0), weight);
+    (weight, weight.at_most(error.constant(1.0)))
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::learner::{Learner, Round};
 use super::step_size::{self, extrapolate};
 use crate::gradient::walker::{DIVERGENCE, Rule};
-use crate::gradient::{Method, Options};
+use crate::gradient::{Algorithm, Options};
 
 /// The acceptance rates at which HMC and MALA go furthest for their cost, the first made a little
 /// safer as Stan has it.
@@ -27,9 +27,9 @@ pub(crate) struct Calibration {
 
 impl Calibration {
     pub(super) fn new(options: Options) -> Self {
-        let usual = match options.method {
-            Method::Nuts | Method::Hmc => FOR_TRAJECTORIES,
-            Method::Mala => FOR_MALA,
+        let usual = match options.algorithm {
+            Algorithm::Nuts | Algorithm::Hmc => FOR_TRAJECTORIES,
+            Algorithm::Mala => FOR_MALA,
         };
         Self {
             target: options.target_acceptance.unwrap_or(usual),
@@ -71,7 +71,7 @@ impl Calibration {
         if let Rule::NoUTurn { .. } = rule {
             self.steps = total(|round| round.steps) / draws;
             self.time = total(|round| round.time) / draws;
-            if self.options.method == Method::Mala {
+            if self.options.algorithm == Algorithm::Mala {
                 target = FOR_TRAJECTORIES;
             }
         }
@@ -98,7 +98,7 @@ impl Calibration {
     /// whether it did. The first notch is taken for a near miss too, since a short warm-up would
     /// otherwise overlook divergences that are rare.
     pub(super) fn raise_target(&mut self, chains: &mut [&mut Learner]) -> bool {
-        const NOTCHES: [f64; 4] = [0.9, 0.95, 0.98, 0.99];
+        const NOTCHES: [f64; 3] = [0.95, 0.98, 0.99];
         const NEAR_MISS: f64 = 12.0;
         let alarming = if self.target < NOTCHES[0] {
             NEAR_MISS
@@ -107,7 +107,7 @@ impl Calibration {
         };
         let is_needed = std::mem::take(&mut self.energy_error) >= alarming
             && self.options.target_acceptance.is_none()
-            && self.options.method != Method::Mala;
+            && self.options.algorithm != Algorithm::Mala;
         let next = NOTCHES.into_iter().find(|notch| *notch > self.target);
         let Some(next) = next.filter(|_| is_needed) else {
             return false;
@@ -125,13 +125,13 @@ impl Calibration {
         const OVERSHOOT: f64 = 4.0 / 3.0;
         let max_depth = self.options.max_tree_depth;
         let steps = (self.time / OVERSHOOT / step_size).round() as usize;
-        match self.options.method {
-            Method::Nuts => Rule::NoUTurn { max_depth },
-            Method::Hmc => Rule::Length {
+        match self.options.algorithm {
+            Algorithm::Nuts => Rule::NoUTurn { max_depth },
+            Algorithm::Hmc => Rule::Length {
                 steps: steps.clamp(2, 1 << max_depth),
                 jitter: true,
             },
-            Method::Mala => Rule::ONE_STEP,
+            Algorithm::Mala => Rule::ONE_STEP,
         }
     }
 }

@@ -246,7 +246,8 @@ impl Scaled {
         const DENSE_CHARGE: f64 = 0.0005;
         let (dimension, count) = self.draws.shape();
         let whole = self.whole();
-        if form.is_none() && self.residual() < LEAST_CHARGE {
+        let residual = self.residual();
+        if form.is_none() && residual < LEAST_CHARGE {
             return None;
         }
         let tries_dense = count >= draws_for_dense(dimension)
@@ -257,7 +258,12 @@ impl Scaled {
             let charge = LEAST_CHARGE + DENSE_CHARGE * (dimension * dimension) as f64;
             self.dense(whole, charge, balance)
         });
-        let dense = dense.flatten();
+        // What no matrix can remove is the target's departure from a normal, which makes the estimate
+        // noisy and the merit partly luck.
+        let dense = dense.flatten().map(|dense| Candidate {
+            merit: dense.merit - 0.1 * (residual - dense.merit).max(0.0),
+            ..dense
+        });
         let rank = match form {
             Some(MassForm::Dense) if dense.is_some() => 0,
             Some(_) => dimension.div_ceil(2),

@@ -35,6 +35,9 @@ use crate::{Error, RunWarning};
 /// The most steps of a warm-up that chooses its own length, but for a longer calibration.
 const OPEN_ENDED_STEPS: usize = 1000;
 
+/// The most steps for each draw that warm-up chooses.
+const MOST_THINNING: usize = 10;
+
 /// The factor by which a round may raise the step size.
 const GROWTH: f64 = 1.5;
 
@@ -62,6 +65,8 @@ pub(crate) struct Tuner {
     #[serde(skip)]
     pub(crate) factor: Arc<Factor>,
     pub(crate) calibration: Calibration,
+    /// The steps for each draw, unless the user chose.
+    pub(crate) thin: usize,
     options: Options,
     layout: Layout,
     stage: Stage,
@@ -84,6 +89,7 @@ impl Tuner {
             factor: Arc::new(Factor::new(layout, &mass.correlation)),
             mass,
             calibration,
+            thin: 1,
             options,
             layout,
             stage: Stage::Over,
@@ -114,6 +120,7 @@ impl Tuner {
                 && other.mass.scales.len() == self.layout.dimension
                 && (!self.options.keeps_mass
                     || saved::parts(&other.mass) == saved::parts(&self.mass))
+                && (1..=MOST_THINNING).contains(&other.thin)
                 && rule_is_sound,
         )?;
         other.factor = Arc::new(Factor::new(self.layout, &other.mass.correlation));
@@ -311,7 +318,13 @@ impl Tuner {
         } else {
             earlier.saturating_add(4)
         });
-        let kept = KEPT_IN_ALL.max(self.ample_for_dense());
+        // A few megabytes of consecutive draws show how slowly the chains mix.
+        let consecutive = if self.fixed {
+            0
+        } else {
+            (1 << 17) / self.layout.dimension
+        };
+        let kept = KEPT_IN_ALL.max(self.ample_for_dense()).max(consecutive);
         let kept = kept.div_ceil(chains.len()).max(20);
         for chain in chains {
             chain.window.reopen(length, kept);
@@ -338,6 +351,12 @@ impl Tuner {
         const LONG_TRAJECTORY: f64 = 40.0;
         let mut windows: Vec<&Window> = chains.iter().map(|chain| &chain.window).collect();
         let mixed = window::disagreement(&windows) < AGREEMENT;
+        // No thinning would mend chains that disagree, and an easy target ends with a short window.
+
+        self.thin = match mixed && !self.fixed && length >= 80 {
+            true => thinning(window::correlation_time(&windows)),
+            false => 1,
+        };
         let mut strays = strays(chains).into_iter();
         windows.retain(|_| strays.next() == Some(false));
         let balance = if mixed {
@@ -433,6 +452,11 @@ impl Tuner {
         self.calibration
             .rule(median(chains.iter().map(|chain| chain.step_size)))
     }
+}
+
+/// The steps for each draw that make most of the draws effective.
+fn thinning(correlation_time: f64) -> usize {
+    ((correlation_time / 1.5).round() as usize).clamp(1, MOST_THINNING)
 }
 
 /// The steps in a round: enough for the chains together to measure an acceptance rate.

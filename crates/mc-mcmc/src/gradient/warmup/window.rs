@@ -1,5 +1,6 @@
 //! The draws and gradients that one chain has met since the mass matrix last changed.
 
+use mc_diag::Trace;
 use serde::{Deserialize, Serialize};
 
 use crate::gradient::walker::Walker;
@@ -135,4 +136,20 @@ pub(super) fn disagreement(windows: &[&Window]) -> f64 {
     };
     // A log density that is constant gives NaN, which `max` passes over.
     (0..=windows[0].dimension).map(ratio).fold(0.0, f64::max)
+}
+
+/// The steps that an effective draw takes, in the coordinate that mixes most slowly.
+pub(super) fn correlation_time(windows: &[&Window]) -> f64 {
+    let count: usize = windows.iter().map(|window| window.len()).sum();
+    let ess = |column: usize| {
+        let chains = windows
+            .iter()
+            .map(|window| window.rows().map(move |row| row[column]));
+        Trace::new(chains).ess_mean().ok()
+    };
+    let least = (1..=windows[0].dimension)
+        .filter_map(ess)
+        .fold(f64::INFINITY, f64::min);
+    // Rows that are several steps apart cannot show a shorter time than that.
+    1.0 + (count as f64 / least - 1.0) * windows[0].stride as f64
 }
