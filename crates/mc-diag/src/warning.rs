@@ -88,7 +88,7 @@ impl fmt::Display for Warning {
         match self {
             Self::TooShort { draws } => write!(
                 f,
-                "the longest chain has {draws} draws, too few for ESS and R-hat; run longer"
+                "the longest chain has a length of {draws}, too short for ESS and R-hat; run longer"
             ),
             Self::OneChain => write!(
                 f,

@@ -272,10 +272,11 @@ fn the_stored_files_of_each_version_still_resume() {
                 .evaluations(evaluations)
         };
         fs::copy(stored, &path).unwrap();
-        assert_eq!(
-            run(1 << 17).checkpoint(&path).run().unwrap(),
-            run(1 << 17).run().unwrap()
-        );
+        // The tail fit sums in an order that the standard library's selection decides.
+        let [resumed, unbroken] =
+            [run(1 << 17).checkpoint(&path), run(1 << 17)].map(|run| run.run().unwrap());
+        assert!((resumed.pareto_k().unwrap() - unbroken.pareto_k().unwrap()).abs() < 1e-12);
+        assert_eq!(resumed.with_pareto_k(None), unbroken.with_pareto_k(None));
     }
 }
 

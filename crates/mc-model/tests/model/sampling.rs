@@ -193,3 +193,20 @@ fn labels_reach_the_summary_and_the_export() {
         ["alpha[Hennepin]", "alpha[St. Louis, MN]"]
     );
 }
+
+#[test]
+fn the_density_integrates_to_the_evidence() {
+    use mc_mcmc::prelude::{Independent, Normal, Smc};
+    // Γ(12)/4¹², over the counts' factorials.
+    let exact = 39_916_800.0 / (4f64.powi(12) * 6.0 * 720.0);
+    let (model, start) = (
+        counts(),
+        Independent::new(Normal::new(0.0, 2.0).unwrap(), 1),
+    );
+    let tempered = Smc::on_target(start.clone(), &model).seed(1).run().unwrap();
+    let weighted = mc_is::Sampling::new(start, &model).seed(1).run().unwrap();
+    for evidence in [tempered.evidence(), &weighted.weights().normaliser()] {
+        let error = evidence.standard_error();
+        assert!((evidence.value() - exact).abs() < 5.0 * error && error < 0.05 * exact);
+    }
+}
