@@ -85,18 +85,14 @@ pub fn integrals(tour: &mut Tour) -> Outcome<()> {
         .iter()
         .map(|time| 1.0 / (64.0 * (2.0 * PI * time).sqrt()))
         .sum();
-    tour.check(
-        "Maximum of Brownian motion at 64 times, to 0.1%",
-        exact,
-        || {
-            let maximum = expect(Brownian::new(&times)?, |path| {
-                path.iter().copied().fold(0.0, f64::max)
-            });
-            Ok(maximum
-                .method(Method::Sobol)
-                .relative_tolerance(1e-3)
-                .seed(1)
-                .run()?)
-        },
-    )
+    tour.check("Maximum of a Brownian path, to 0.1%", exact, || {
+        let maximum = expect(Brownian::new(&times)?, |path| {
+            path.iter().copied().fold(0.0, f64::max)
+        });
+        Ok(maximum
+            .method(Method::Sobol)
+            .relative_tolerance(1e-3)
+            .seed(1)
+            .run()?)
+    })
 }

@@ -13,7 +13,7 @@ const ERRORS: [f64; 8] = [15.0, 10.0, 16.0, 11.0, 9.0, 11.0, 10.0, 18.0];
 pub fn run(tour: &mut Tour) -> Outcome<()> {
     tour.section("mc-mcmc");
     tour.check(
-        "Aligned bonds in a ring of 200 spins, Metropolis",
+        "Aligned bonds in a ring of 200 spins, Barker",
         0.5f64.tanh(),
         || {
             let field =
@@ -23,15 +23,17 @@ pub fn run(tour: &mut Tour) -> Outcome<()> {
                 |spins: &Vec<f64>, site, _| (site, -spins[site] * field(spins, site)),
                 |spins, &site| spins[site] *= -1.0,
             );
-            let bonds = Driver::new(flips, (), vec![vec![1.0; 200]; 4]).record(
-                ["bond"],
-                |spins, values| {
-                    values[0] = (0..200)
-                        .map(|site| spins[site] * field(spins, site))
-                        .sum::<f64>()
-                        / 400.0;
-                },
-            );
+            let bonds = Driver::new(
+                flips.with_acceptance(Acceptance::Barker),
+                (),
+                vec![vec![1.0; 200]; 4],
+            )
+            .record(["bond"], |spins, values| {
+                values[0] = (0..200)
+                    .map(|site| spins[site] * field(spins, site))
+                    .sum::<f64>()
+                    / 400.0;
+            });
             Ok(bonds.draws(5000).seed(1).run()?.trace("bond")?.estimate()?)
         },
     )?;

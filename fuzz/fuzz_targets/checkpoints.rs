@@ -12,9 +12,10 @@ use std::time::Duration;
 
 use mc_is::prelude::*;
 use mc_is::{Cancel, classic};
+use mc_mcmc::{Parameter, sample, sample_fn};
 use tempfile::TempDir;
 
-const METHODS: usize = 9;
+const METHODS: usize = 12;
 /// The bytes of the magic and version, of the whole header, and of the checksum.
 const VERSION_END: usize = 12;
 const HEADER: usize = 20;
@@ -106,6 +107,13 @@ fn run(method: usize, path: &Path, evaluations: u64) {
             .evaluations(4500)
     };
     let log_density = |x: &[f64]| -squares(x);
+    let with_gradient = classic::target::from_gradient_fn(2, |x, gradient| {
+        gradient
+            .iter_mut()
+            .zip(x)
+            .for_each(|(slope, x)| *slope = -2.0 * x);
+        log_density(x)
+    });
     match method {
         0 => resume!(
             classic::integrate(&square, squares)
@@ -125,6 +133,16 @@ fn run(method: usize, path: &Path, evaluations: u64) {
         5 => resume!(adaptive_sample(2, log_density).evaluations(4500)),
         6 => resume!(vegas(&square, squares).evaluations(4500)),
         7 => resume!(event(RareMethod::Subset)),
-        _ => resume!(event(RareMethod::CrossEntropy)),
+        8 => resume!(event(RareMethod::CrossEntropy)),
+        9 => resume!(sample(&with_gradient).warmup(40).draws(60)),
+        10 => resume!(sample(&with_gradient).warmup(400).draws(10)),
+        _ => resume!(
+            sample_fn(
+                ["a", "b"].map(|name| Parameter::between(name, -5.0, 5.0)),
+                log_density
+            )
+            .warmup(100)
+            .draws(200)
+        ),
     }
 }

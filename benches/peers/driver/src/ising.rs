@@ -2,8 +2,9 @@
 
 use std::hint::black_box;
 
-use harness::{Better, race, report, timed};
-use mc_mcmc::{Driver, InPlace};
+use harness::{Better, race, report, timed, wanted};
+use mc_mcmc::prelude::{BulkDistribution, StandardUniform};
+use mc_mcmc::{Driver, InPlace, Kernel, Update};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -57,15 +58,47 @@ impl Lattice {
     }
 }
 
-fn through_the_driver(start: Lattice, beta: f64, seed: u64) -> (Lattice, f64) {
-    let sweep = InPlace::sweep(
+/// The largest random word that flips a spin, by its alignment.
+fn acceptance_table(beta: f64) -> [u64; 16] {
+    std::array::from_fn(|index| {
+        ((-2.0 * beta * (index as f64 - 4.0)).exp() * u64::MAX as f64) as u64
+    })
+}
+
+/// A sweep of the user's own, with the same table, that draws a row's numbers in bulk.
+fn own_sweep(beta: f64) -> impl Kernel<Lattice> + Clone + Send {
+    let table = acceptance_table(beta).map(|limit| (limit >> 32) as u32);
+    Update::from_fn(move |lattice: &mut Lattice, rng| {
+        let mut words = [0u32; SIDE];
+        for row in 0..SIDE {
+            StandardUniform.fill(rng, &mut words);
+            for (column, &word) in words.iter().enumerate() {
+                let alignment = lattice.alignment(row, column);
+                if word <= table[(alignment + 4) as usize % 16] {
+                    lattice.flip(row, column, alignment);
+                }
+            }
+        }
+    })
+}
+
+/// Flips that only state their log ratio, and leave the acceptance to the library.
+fn in_place(beta: f64) -> impl Kernel<Lattice> + Clone + Send {
+    InPlace::sweep(
         (0..SIDE).flat_map(|row| (0..SIDE).map(move |column| (row, column))),
         move |lattice: &Lattice, (row, column), _| {
             let alignment = lattice.alignment(row, column);
             ((row, column, alignment), -2.0 * beta * f64::from(alignment))
         },
         |lattice, &(row, column, alignment)| lattice.flip(row, column, alignment),
-    );
+    )
+}
+
+fn through_the_driver(
+    sweep: impl Kernel<Lattice> + Clone + Send,
+    start: Lattice,
+    seed: u64,
+) -> (Lattice, f64) {
     let fit = Driver::new(sweep, (), [start])
         .record(["energy", "magnetisation"], |lattice, values| {
             values.copy_from_slice(&lattice.observe())
@@ -84,9 +117,7 @@ fn through_the_driver(start: Lattice, beta: f64, seed: u64) -> (Lattice, f64) {
 /// has one branch fewer.
 fn by_hand<const ALWAYS_DRAWS: bool>(mut lattice: Lattice, beta: f64, seed: u64) -> f64 {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-    let table: [u64; 16] = std::array::from_fn(|index| {
-        ((-2.0 * beta * (index as f64 - 4.0)).exp() * u64::MAX as f64) as u64
-    });
+    let table = acceptance_table(beta);
     let mut draws = Vec::new();
     for _ in 0..SWEEPS {
         for row in 0..SIDE {
@@ -107,27 +138,32 @@ fn by_hand<const ALWAYS_DRAWS: bool>(mut lattice: Lattice, beta: f64, seed: u64)
 pub fn compare() {
     let beta = black_box(BETA);
     let start = (100..105).fold(Lattice::ordered(), |lattice, seed| {
-        through_the_driver(lattice, beta, seed).0
+        through_the_driver(own_sweep(beta), lattice, seed).0
     });
     let cost = |run: &dyn Fn(Lattice) -> f64| {
         let (seconds, energy) = timed(|| run(start.clone()));
         assert!((energy - ENERGY).abs() < 0.015, "the energy is {energy}");
         seconds * 1e9 / (SWEEPS * SIDE * SIDE) as f64
     };
-    let [ours, usual, always] = race([
-        &mut |seed| cost(&|start| through_the_driver(start, beta, seed).1),
+    let [ours, moves, usual, always] = race([
+        &mut |seed| cost(&|start| through_the_driver(own_sweep(beta), start, seed).1),
+        &mut |seed| cost(&|start| through_the_driver(in_place(beta), start, seed).1),
         &mut |seed| cost(&|start| by_hand::<false>(start, beta, seed)),
         &mut |seed| cost(&|start| by_hand::<true>(start, beta, seed)),
     ]);
     eprintln!(
         "ising: the hand loop takes {usual:.2} ns if it draws when it must, and {always:.2} if always"
     );
-    report(
-        "ising",
-        ours,
-        usual.min(always),
-        "ns/site",
-        "hand loop on rand",
-        Better::Lower,
-    );
+    for (case, ours) in [("ising", ours), ("ising-in-place", moves)] {
+        if wanted(case) {
+            report(
+                case,
+                ours,
+                usual.min(always),
+                "ns/site",
+                "hand loop on rand",
+                Better::Lower,
+            );
+        }
+    }
 }

@@ -16,7 +16,9 @@ fn ball(draws: u64, seed: u64) -> Importance<'static, Integral> {
     let variance = 1.0 / (DIMENSION as f64 + (2.0 * DIMENSION as f64).sqrt());
     let proposal = Independent::new(Normal::new(0.0, variance.sqrt()).unwrap(), DIMENSION);
     let inside = |x: &[f64]| f64::from(x.iter().map(|x| x * x).sum::<f64>() <= 1.0);
-    importance_integral(proposal, inside).evaluations(draws).seed(seed)
+    importance_integral(proposal, inside)
+        .evaluations(draws)
+        .seed(seed)
 }
 
 fn seconds(run: Importance<'_, Integral>) -> f64 {
@@ -31,7 +33,13 @@ fn main() {
         && flag == AS_RANK
     {
         let cluster = Cluster::new().unwrap();
-        let run = |draws| seconds(ball(draws, seed.parse().unwrap()).threads(1).cluster(&cluster));
+        let run = |draws| {
+            seconds(
+                ball(draws, seed.parse().unwrap())
+                    .threads(1)
+                    .cluster(&cluster),
+            )
+        };
         // The first run lines the ranks up, so that their start is not timed.
         let [_, seconds] = [100_000, SHARED_DRAWS].map(run);
         if cluster.rank() == 0 {
@@ -42,27 +50,65 @@ fn main() {
     if wanted("mpi") {
         let mut on_ranks = |seed: u64| {
             let mut command = Command::new("mpiexec");
-            command.args(["-n", "2"]).arg(std::env::current_exe().unwrap()).args([AS_RANK, &seed.to_string()]);
-            let output = command.stdin(Stdio::null()).stderr(Stdio::inherit()).output().unwrap();
-            String::from_utf8(output.stdout).unwrap().trim().parse().unwrap()
+            command
+                .args(["-n", "2"])
+                .arg(std::env::current_exe().unwrap())
+                .args([AS_RANK, &seed.to_string()]);
+            let output = command
+                .stdin(Stdio::null())
+                .stderr(Stdio::inherit())
+                .output()
+                .unwrap();
+            String::from_utf8(output.stdout)
+                .unwrap()
+                .trim()
+                .parse()
+                .unwrap()
         };
-        let [ranks, threads] = race([&mut on_ranks, &mut |seed| seconds(ball(SHARED_DRAWS, seed).threads(2))]);
+        let [ranks, threads] = race([&mut on_ranks, &mut |seed| {
+            seconds(ball(SHARED_DRAWS, seed).threads(2))
+        }]);
         report("mpi", ranks, threads, "s", "mc on 2 threads", Better::Lower);
     }
     if wanted("checkpoint") {
         let draws = (10.0 * 1e6 / seconds(ball(1_000_000, 0).threads(1))) as u64;
-        let path = std::env::current_exe().unwrap().with_extension(format!("{}.checkpoint", std::process::id()));
+        let path = std::env::current_exe()
+            .unwrap()
+            .with_extension(format!("{}.checkpoint", std::process::id()));
         let mut saving = |seed| {
-            let seconds = seconds(ball(draws, seed).threads(1).checkpoint(Checkpoint::new(&path).every(Duration::from_secs(1))));
+            let seconds = seconds(
+                ball(draws, seed)
+                    .threads(1)
+                    .checkpoint(Checkpoint::new(&path).every(Duration::from_secs(1))),
+            );
             std::fs::remove_file(&path).unwrap();
             seconds
         };
-        let [saved, unsaved] = race([&mut saving, &mut |seed| seconds(ball(draws, seed).threads(1))]);
-        report("checkpoint", saved, unsaved, "s", "mc, unsaved", Better::Lower);
+        let [saved, unsaved] = race([&mut saving, &mut |seed| {
+            seconds(ball(draws, seed).threads(1))
+        }]);
+        report(
+            "checkpoint",
+            saved,
+            unsaved,
+            "s",
+            "mc, unsaved",
+            Better::Lower,
+        );
     }
     if wanted("progress") {
         let run = |seed| ball(5_000_000, seed).threads(1);
-        let [observed, unobserved] = race([&mut |seed| seconds(run(seed).observe(|_| ())), &mut |seed| seconds(run(seed))]);
-        report("progress", observed, unobserved, "s", "mc, unobserved", Better::Lower);
+        let [observed, unobserved] = race([
+            &mut |seed| seconds(run(seed).observe(|_| ())),
+            &mut |seed| seconds(run(seed)),
+        ]);
+        report(
+            "progress",
+            observed,
+            unobserved,
+            "s",
+            "mc, unobserved",
+            Better::Lower,
+        );
     }
 }

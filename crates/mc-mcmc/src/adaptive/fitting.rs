@@ -6,7 +6,7 @@
 
 use faer::{Mat, MatRef};
 use mc_classic::special::ln_gamma;
-use mc_simd::{ln, ln_1p, slice, sqrt};
+use mc_simd::{exp, ln, ln_1p, slice, sqrt};
 use serde::{Deserialize, Serialize};
 
 use super::shape::{MAX_DENSE, Shape, eigen};
@@ -324,11 +324,54 @@ fn oddest_direction(z: &Mat<f64>, shares: &[f64]) -> Option<(f64, Vec<f64>)> {
     all.max_by(|a, b| a.0.total_cmp(&b.0))
 }
 
-/// The mixture that suits `sample`, given the shape of the `whole` and the `previous` components.
-pub(super) fn fit(sample: &Sample, whole: &Shape, previous: Vec<Component>) -> Vec<Component> {
+/// The points of `sample` in order, each repeated in proportion to how far the `previous` mixture
+/// falls short of the target there.
+///
+/// The ends of a curved target hold too little mass to earn a component, and chains seldom go
+/// where no component leads. Weights π/q make the fit lower the χ² divergence, which they decide.
+fn stress_shortfalls(sample: &Sample, previous: &[Component]) -> Mat<f64> {
+    // A chain that sticks at one point must not have the whole fit.
+    const MOST_WEIGHT: f64 = 20.0;
+    let points = sample.points.as_ref();
+    let mut weights = assign(previous, squares(previous, points)).log_densities;
+    weights
+        .iter_mut()
+        .zip(&sample.log_densities)
+        .for_each(|(guide, target)| *guide = target - *guide);
+    let typical = *weights
+        .clone()
+        .select_nth_unstable_by(points.ncols() / 2, f64::total_cmp)
+        .1;
+    weights
+        .iter_mut()
+        .for_each(|weight| *weight = exp((*weight - typical).max(0.0)).min(MOST_WEIGHT));
+
+    let (step, mut owed, mut picked) = (mean(&weights), 0.0, Vec::new());
+    for (point, weight) in weights.iter().enumerate() {
+        owed += weight / step;
+        while owed >= 0.5 {
+            picked.push(point);
+            owed -= 1.0;
+        }
+    }
+    Mat::from_fn(points.nrows(), picked.len(), |row, column| {
+        points[(row, picked[column])]
+    })
+}
+
+/// The mixture that suits `sample`, given the shape of the `whole` and the `previous` components,
+/// which are a mixture already if `is_fitted` and otherwise one for each chain.
+pub(super) fn fit(
+    sample: &Sample,
+    whole: &Shape,
+    previous: Vec<Component>,
+    is_fitted: bool,
+) -> Vec<Component> {
     const ITERATIONS: usize = 8;
     const GROWTHS: usize = 3;
-    let all = sample.points.as_ref();
+    let stressed = (is_fitted && previous.len() > 1 && !sample.log_densities.is_empty())
+        .then(|| stress_shortfalls(sample, &previous));
+    let all = stressed.as_ref().unwrap_or(&sample.points).as_ref();
     let (earlier, later) = all.split_at_col((all.ncols() * 7).div_ceil(10).min(all.ncols() - 1));
     let worth = sample.ess / all.ncols() as f64;
     let scored = |candidate: Candidate, iterations| {

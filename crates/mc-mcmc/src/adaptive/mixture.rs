@@ -271,7 +271,8 @@ impl Mover for Guided {
     fn fit(movers: &mut [&mut Self], sample: &Sample) -> Result<(), Error> {
         // Before the first fit each chain has its own guide, and so each mode its component.
         let mut guides: Vec<&Arc<Guide>> = movers.iter().map(|mover| &mover.guide).collect();
-        if movers.iter().any(|mover| mover.is_pooled) {
+        let is_pooled = movers.iter().any(|mover| mover.is_pooled);
+        if is_pooled {
             guides.truncate(1);
         }
         let spacing = guides.len().div_ceil(MOST_COMPONENTS);
@@ -282,7 +283,7 @@ impl Mover for Guided {
         let previous = parts.map(|part| part.component.clone()).collect();
 
         let whole = &guides[0].0[0].component.shape;
-        let components = fitting::fit(sample, whole, previous);
+        let components = fitting::fit(sample, whole, previous, is_pooled);
         components
             .iter()
             .try_for_each(|component| component.shape.check_bounded())?;

@@ -350,6 +350,7 @@ impl<M: Mover> Walker<M> {
             &mut [mover],
             &Sample {
                 points,
+                log_densities: Vec::new(),
                 ess: count as f64 / 2.0,
             },
         )

@@ -61,6 +61,8 @@ impl Window {
 pub(super) struct Sample {
     /// One in each column. Those that are far apart in order are nearly independent.
     pub(super) points: Mat<f64>,
+    /// The target at each point, or nothing if that is not known.
+    pub(super) log_densities: Vec<f64>,
     /// How many independent draws they are worth, for a typical coordinate.
     pub(super) ess: f64,
 }
@@ -113,6 +115,7 @@ pub(super) fn pool(windows: &[&Window], dimension: usize, centre: bool) -> (Samp
     let steps = windows[0].stride as f64 * points.ncols() as f64;
     let sample = Sample {
         points: points.subrows(0, dimension).to_owned(),
+        log_densities: points.row(dimension).iter().copied().collect(),
         ess: sizes[sizes.len() / 2],
     };
     (
