@@ -19,7 +19,8 @@ fn spoilt(spoil: fn(&mut f64) -> Result<f64, Failure>) -> impl GradientTarget {
 
 #[test]
 fn an_undefined_proposal_is_rejected_and_counted() {
-    let spoilers: [fn(&mut f64) -> Result<f64, Failure>; 4] = [
+    type Spoiler = fn(&mut f64) -> Result<f64, Failure>;
+    let spoilers: [Spoiler; 4] = [
         |_| Ok(f64::NAN),
         |_| Ok(f64::INFINITY),
         |_| Err(Failure::recoverable("no solution")),
@@ -92,8 +93,9 @@ fn an_improper_target_ends_with_the_reason() {
         .unwrap_err();
     assert!(flat.to_string().contains("flat, and so improper"), "{flat}");
 
+    type LogDensity = fn(&[f64], &mut [f64]) -> f64;
     // Flat along an axis, rising for ever, and flat along a diagonal.
-    let densities: [fn(&[f64], &mut [f64]) -> f64; 3] = [
+    let densities: [LogDensity; 3] = [
         |x, gradient| {
             gradient[0] = -x[0];
             -0.5 * x[0] * x[0]

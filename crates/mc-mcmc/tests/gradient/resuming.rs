@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use mc_mcmc::prelude::*;
-use mc_mcmc::{Cancel, GradientTarget, Points, Resumable, Target};
+use mc_mcmc::{Cancel, GradientTarget, Points, Resumable};
 use tempfile::tempdir;
 
 use crate::targets::*;
