@@ -94,6 +94,20 @@ fn the_work_is_divided_and_the_traffic_grows_as_its_logarithm() {
         });
         println!("bytes received for 2^20, 2^24 and 2^28 draws: {traffic:?}");
         assert!(traffic[2] - traffic[1] < 2 * (traffic[1] - traffic[0]));
+
+        // A constant has no extremes to send, which leaves what each rank adds.
+        let overhead = [24, 28].map(|bits| {
+            let before = cluster.bytes_received();
+            line(|_| 1.0)
+                .evaluations(1 << bits)
+                .cluster(&cluster)
+                .threads(1)
+                .run()
+                .unwrap();
+            cluster.bytes_received() - before
+        });
+        println!("bytes received for a constant, at 2^24 and 2^28 draws: {overhead:?}");
+        assert!(overhead[1] - overhead[0] < 5000);
     });
 }
 

@@ -19,6 +19,7 @@ pub const MAX_THREADS: usize = 4096;
 /// [`settings_methods!`]: crate::settings_methods
 /// [`long_run_methods!`]: crate::long_run_methods
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Settings {
     /// The seed of every stream.
     pub seed: u64,

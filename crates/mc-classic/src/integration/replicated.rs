@@ -155,7 +155,10 @@ impl Rounds<'_, '_, '_> {
     }
 
     fn spent(&self) -> u64 {
-        let this_round: u64 = self.state.current.iter().map(Accumulation::draws).sum();
+        // What threads did beyond the first unfinished replicate depends on their timing.
+        let draws = || self.state.current.iter().map(Accumulation::draws);
+        let finished = draws().take_while(|&draws| draws == self.span().1).count();
+        let this_round: u64 = draws().take(finished + 1).sum();
         self.state.discarded + self.replicates * self.span().0 + this_round
     }
 

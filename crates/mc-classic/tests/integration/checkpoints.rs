@@ -271,6 +271,12 @@ fn the_stored_files_of_each_version_still_resume() {
                 .swap_remove(number)
                 .evaluations(evaluations)
         };
+        if std::env::var_os("MC_WRITE_FIXTURES").is_some() && !stored.exists() {
+            run([2100, 1 << 16][number % 2])
+                .checkpoint(&stored)
+                .run()
+                .unwrap();
+        }
         fs::copy(stored, &path).unwrap();
         // The tail fit sums in an order that the standard library's selection decides.
         let [resumed, unbroken] =

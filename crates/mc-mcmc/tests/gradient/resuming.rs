@@ -52,15 +52,15 @@ macro_rules! assert_resumes {
 #[test]
 fn the_default_call_resumes_in_every_stage_and_form() {
     assert_resumes!(funnel(3, 1.0), 400, |target| sample(&target)
-        .draws(60)
+        .draws(400)
         .thin(3));
     assert_resumes!(chained(5, 0.95), 300, |target| sample(&target)
-        .draws(60)
+        .draws(400)
         .algorithm(Algorithm::Hmc));
     assert_resumes!(exchangeable(70, 0.9), 1500, |target| sample(InLanes(
         &target
     ))
-    .draws(60));
+    .draws(400));
 }
 
 #[test]
