@@ -24,7 +24,9 @@ def smooth(a: list[float], u: list[float], points: int, seed: int) -> tuple[floa
     def run() -> float:
         low, high = np.zeros(len(a)), np.ones(len(a))
         sobol = qmc.Sobol(len(a), rng=seed)
-        return integrate.qmc_quad(bump, low, high, n_points=points // REPLICATES, qrng=sobol).integral
+        return integrate.qmc_quad(
+            bump, low, high, n_points=points // REPLICATES, qrng=sobol
+        ).integral
 
     return timed(run)
 
@@ -47,7 +49,9 @@ def bridge_matrix(times: Array) -> Array:
     return np.ascontiguousarray(paths[1:].T)
 
 
-def asian(dates: int, rate: float, volatility: float, points: int, seed: int) -> tuple[float, float]:
+def asian(
+    dates: int, rate: float, volatility: float, points: int, seed: int
+) -> tuple[float, float]:
     """Price an arithmetic Asian call at the money, with spot 100 and one year to run."""
     times = np.arange(1, dates + 1) / dates
     bridge = volatility * bridge_matrix(times)
