@@ -50,7 +50,7 @@ impl Answer {
         let (_, draws) = run.expect("there is no time limit");
         let summary = draws.summary();
         let means = summary.rows().iter().map(|row| {
-            let (mean, error) = (row.mean.clone(), row.mcse_mean.clone());
+            let (mean, error) = (row.mean, row.mcse_mean);
             (
                 row.name.clone(),
                 mean.expect("a mean"),

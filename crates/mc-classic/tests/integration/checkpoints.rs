@@ -299,7 +299,7 @@ fn a_run_killed_at_fifty_moments_ends_with_the_same_bits() {
                 .zip(x.coordinate(1))
                 .for_each(|(value, x)| *value = x * x);
         });
-        MonteCarlo::over(&[(0.0, 1.0); 2], function).evaluations(50_000_000)
+        MonteCarlo::over(&[(0.0, 1.0); 2], function).evaluations(500_000_000)
     };
     if let Some(path) = std::env::var_os("MC_TEST_CHECKPOINT") {
         // With no interval, most of the time goes on writing.
@@ -309,29 +309,26 @@ fn a_run_killed_at_fifty_moments_ends_with_the_same_bits() {
             .unwrap();
         return;
     }
-    let ((_folder, path), mut rng, mut versions) =
-        (new_file(), SimdRng::seed_from_u64(1), Vec::new());
+    let ((_folder, path), mut rng) = (new_file(), SimdRng::seed_from_u64(1));
     for _ in 0..50 {
         let mut command = std::process::Command::new(std::env::current_exe().unwrap());
         command
             .args([NAME, "--exact", "--ignored"])
             .env("MC_TEST_CHECKPOINT", &path);
+        let before = fs::read(&path).ok();
         let mut child = command.stdout(std::process::Stdio::null()).spawn().unwrap();
-        std::thread::sleep(Duration::from_micros(rng.random_range(20_000..80_000)));
+        // Each run saves at least once, however busy the machine is.
+        while fs::read(&path).ok() == before && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        std::thread::sleep(Duration::from_micros(rng.random_range(0..20_000)));
         child.kill().unwrap();
         assert_eq!(
             child.wait().unwrap().code(),
             None,
             "the run ended by itself"
         );
-        versions.extend(fs::read(&path));
     }
-    versions.dedup();
-    assert!(
-        versions.len() >= 10,
-        "only {} runs saved anything",
-        versions.len()
-    );
     assert_eq!(
         run(Duration::ZERO).checkpoint(&path).run().unwrap(),
         run(Duration::ZERO).run().unwrap()
