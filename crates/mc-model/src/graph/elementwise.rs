@@ -121,32 +121,46 @@ impl Graph {
     /// A cheaper or more accurate form of the result.
     fn rewrite(&mut self, function: Function, args: &[Id]) -> Option<Id> {
         Some(match (function, args) {
-            (Add | Sub, &[a, b]) if let Some([b]) = self.applies(b, Neg) => {
-                self.map(if function == Add { Sub } else { Add }, &[a, b])
-            }
-            (Add, &[a, b]) if let Some([a]) = self.applies(a, Neg) => self.map(Sub, &[b, a]),
-            (Sub, &[Id::ZERO, a]) => self.map(Neg, &[a]),
+            (Add | Sub, &[a, b]) => return self.rewrite_sum(function, a, b),
             (Mul, &[a, b]) => return self.rewrite_product(a, b),
             (Chain, &[a, b]) if self.as_number(b).is_some_and(f64::is_finite) => self.mul(a, b),
             (Div, &[a, b]) if a != Id::ONE && (self.is_fixed(b) || self[b].len < self[a].len) => {
                 let reciprocal = self.reciprocal(b);
                 self.mul(a, reciprocal)
             }
-            (Ln, &[a]) if let Some([a]) = self.applies(a, Sqrt) => {
-                let ln = self.map(Ln, &[a]);
-                self.scale(ln, 0.5)
-            }
-            // The logarithms of p and 1 − p stay accurate where a logistic p rounds to 0 or 1.
-            (Ln, &[p]) if let Some([a, b, decay]) = self.applies(p, Share) => {
-                self.ln_share(a, b, decay)
-            }
-            (Ln, &[q]) if let Some([Id::ONE, p]) = self.applies(q, Sub) => self.ln_complement(p)?,
+            (Ln, &[a]) => return self.rewrite_ln(a),
             (Ln1p, &[negated]) => {
                 let [p] = self.applies(negated, Neg)?;
                 self.ln_complement(p)?
             }
             _ => return None,
         })
+    }
+
+    fn rewrite_sum(&mut self, function: Function, a: Id, b: Id) -> Option<Id> {
+        if let Some([b]) = self.applies(b, Neg) {
+            return Some(self.map(if function == Add { Sub } else { Add }, &[a, b]));
+        }
+        if function == Sub {
+            return (a == Id::ZERO).then(|| self.map(Neg, &[b]));
+        }
+        let [a] = self.applies(a, Neg)?;
+        Some(self.map(Sub, &[b, a]))
+    }
+
+    fn rewrite_ln(&mut self, a: Id) -> Option<Id> {
+        if let Some([square]) = self.applies(a, Sqrt) {
+            let ln = self.map(Ln, &[square]);
+            return Some(self.scale(ln, 0.5));
+        }
+        // The logarithms of p and 1 − p stay accurate where a logistic p rounds to 0 or 1.
+        if let Some([a, b, decay]) = self.applies(a, Share) {
+            return Some(self.ln_share(a, b, decay));
+        }
+        match self.applies(a, Sub)? {
+            [Id::ONE, p] => self.ln_complement(p),
+            _ => None,
+        }
     }
 
     fn rewrite_product(&mut self, a: Id, b: Id) -> Option<Id> {
