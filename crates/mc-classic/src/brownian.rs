@@ -7,8 +7,8 @@ use mc_simd::{dispatch, slice};
 use ndarray::{AsArray, Ix2};
 
 use crate::distr::StandardNormal;
-use crate::points::{check_dimension, whole_points};
-use crate::{Error, Law, Transform};
+use crate::points::whole_points;
+use crate::{Error, Law, MAX_DIMENSION, Transform, check};
 
 /// Standard Brownian motion that starts at 0 at time 0, seen at any increasing times, with one
 /// component or several correlated ones.
@@ -57,7 +57,7 @@ impl Brownian {
     ///
     /// If there are no times, or they are not finite, at least 0 and strictly increasing.
     pub fn new(times: &[f64]) -> Result<Self, Error> {
-        check_dimension(times.len())?;
+        check::dimension(times.len(), MAX_DIMENSION)?;
         for (index, &value) in times.iter().enumerate() {
             if !(value.is_finite() && value >= 0.0 && (index == 0 || value > times[index - 1])) {
                 return Err(Error::Element {
@@ -132,14 +132,8 @@ impl Brownian {
     ) -> Result<Self, Error> {
         let correlation = correlation.into();
         let (size, columns) = correlation.dim();
-        if columns != size {
-            return Err(Error::Mismatch {
-                name: "the correlation matrix's number of columns",
-                expected: size,
-                value: columns,
-            });
-        }
-        check_dimension(size.saturating_mul(self.steps.len()))?;
+        check::size("the correlation matrix's number of columns", columns, size)?;
+        check::dimension(size.saturating_mul(self.steps.len()), MAX_DIMENSION)?;
         let mut factor = vec![0.0; size * size];
         for (row, column) in (0..size).flat_map(|row| (0..=row).map(move |column| (row, column))) {
             let value = correlation[[row, column]];

@@ -46,6 +46,18 @@ pub enum Error {
         /// What it was.
         value: f64,
     },
+    /// A pair of bounds is not a range.
+    #[error("{name} must be {rule}, got ({low:?}, {high:?})")]
+    Range {
+        /// The pair: `(low, high)`, or for a box such as `bounds[2]`.
+        name: String,
+        /// What it must be.
+        rule: &'static str,
+        /// Its first bound.
+        low: f64,
+        /// Its second bound.
+        high: f64,
+    },
     /// A count or size is outside its limits.
     #[error("{name} must be {}, got {value}", limits(*least, *most))]
     Count {
@@ -145,25 +157,6 @@ fn limits(least: u64, most: u64) -> String {
     }
 }
 
-/// `value`, if it lies in `least..=most`.
-pub(crate) fn check_count(
-    name: &'static str,
-    value: u64,
-    least: u64,
-    most: u64,
-) -> Result<u64, Error> {
-    if (least..=most).contains(&value) {
-        Ok(value)
-    } else {
-        Err(Error::Count {
-            name,
-            least,
-            most,
-            value,
-        })
-    }
-}
-
 impl Error {
     #[inline]
     pub(crate) fn parameter(name: &'static str, rule: &'static str, value: f64) -> Self {
@@ -177,97 +170,5 @@ impl Error {
             point,
             value,
         }
-    }
-}
-
-/// The rule for a parameter that sets the size of the draws.
-pub(crate) const NO_OVERFLOW: &str = "small enough that draws do not overflow";
-
-/// The rule for a parameter whose smallness makes draws large.
-pub(crate) const NO_OVERFLOW_INVERSE: &str = "large enough that draws do not overflow";
-
-/// `value`, if its `rule` `holds`.
-#[inline]
-pub(crate) fn require(
-    holds: bool,
-    name: &'static str,
-    rule: &'static str,
-    value: f64,
-) -> Result<f64, Error> {
-    if holds {
-        Ok(value)
-    } else {
-        Err(Error::parameter(name, rule, value))
-    }
-}
-
-#[inline]
-pub(crate) fn finite(name: &'static str, value: f64) -> Result<f64, Error> {
-    require(value.is_finite(), name, "finite", value)
-}
-
-#[inline]
-pub(crate) fn positive(name: &'static str, value: f64) -> Result<f64, Error> {
-    require(
-        value > 0.0 && value < f64::INFINITY,
-        name,
-        "finite and positive",
-        value,
-    )
-}
-
-#[inline]
-pub(crate) fn probability(name: &'static str, value: f64) -> Result<f64, Error> {
-    require((0.0..=1.0).contains(&value), name, "from 0 to 1", value)
-}
-
-/// Checks the ends of a range, which may be infinite.
-pub(crate) fn ordered(low: f64, high: f64) -> Result<(), Error> {
-    require(low < f64::INFINITY, "low", "a number or -inf", low)?;
-    require(high > low, "high", "above low", high).map(drop)
-}
-
-#[inline]
-pub(crate) fn not_negative(name: &'static str, value: f64) -> Result<f64, Error> {
-    require(
-        (0.0..f64::INFINITY).contains(&value),
-        name,
-        "finite and not negative",
-        value,
-    )
-}
-
-/// Checks that the `rule` `holds` for every element of the list `name`.
-pub(crate) fn check_elements(
-    name: &'static str,
-    values: &[f64],
-    rule: &'static str,
-    holds: fn(f64) -> bool,
-) -> Result<(), Error> {
-    match values.iter().position(|&value| !holds(value)) {
-        Some(index) => Err(Error::Element {
-            name,
-            index,
-            rule,
-            value: values[index],
-        }),
-        None => Ok(()),
-    }
-}
-
-/// Checks that the size `name` has the `expected` value.
-pub(crate) fn check_same_length(
-    name: &'static str,
-    value: usize,
-    expected: usize,
-) -> Result<(), Error> {
-    if value == expected {
-        Ok(())
-    } else {
-        Err(Error::Mismatch {
-            name,
-            expected,
-            value,
-        })
     }
 }

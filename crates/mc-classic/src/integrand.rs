@@ -14,7 +14,7 @@ use crate::{Failure, Points};
 ///
 /// A value must depend on its own point alone: blocks are cut up differently on different
 /// numbers of threads.
-pub trait Integrand: Sync {
+pub trait Integrand: Send + Sync {
     /// Scratch space. Each worker gets its own.
     type Workspace: Send;
 
@@ -77,7 +77,7 @@ impl<F: Integrand + ?Sized> Integrand for &F {
 }
 
 /// The integrand with the value `function(x)`.
-pub fn from_fn(dimension: usize, function: impl Fn(&[f64]) -> f64 + Sync) -> impl Integrand {
+pub fn from_fn(dimension: usize, function: impl Fn(&[f64]) -> f64 + Send + Sync) -> impl Integrand {
     try_from_fn(
         dimension,
         #[inline(always)]
@@ -88,7 +88,7 @@ pub fn from_fn(dimension: usize, function: impl Fn(&[f64]) -> f64 + Sync) -> imp
 /// The integrand with the value `function(x)`, which may fail.
 pub fn try_from_fn(
     dimension: usize,
-    function: impl Fn(&[f64]) -> Result<f64, Failure> + Sync,
+    function: impl Fn(&[f64]) -> Result<f64, Failure> + Send + Sync,
 ) -> impl Integrand {
     Closure::new(
         dimension,
@@ -111,7 +111,7 @@ pub fn try_from_fn(
 pub fn from_vector_fn(
     dimension: usize,
     names: impl IntoIterator<Item: Into<String>>,
-    function: impl Fn(&[f64], &mut [f64]) + Sync,
+    function: impl Fn(&[f64], &mut [f64]) + Send + Sync,
 ) -> impl Integrand {
     let names: Vec<String> = names.into_iter().map(Into::into).collect();
     let outputs = names.len();
@@ -134,7 +134,7 @@ pub fn from_vector_fn(
 /// `values` starts as zeros.
 pub fn from_block_fn(
     dimension: usize,
-    function: impl Fn(Points<'_>, &mut [f64]) + Sync,
+    function: impl Fn(Points<'_>, &mut [f64]) + Send + Sync,
 ) -> impl Integrand {
     Closure::new(dimension, Vec::new(), move |_, points, values| {
         values.fill(0.0);
@@ -165,7 +165,7 @@ impl<F: Fn(&mut Scratch, Points<'_>, &mut [f64]) -> Result<(), Failure>> Closure
 
 impl<F> Integrand for Closure<F>
 where
-    F: Fn(&mut Scratch, Points<'_>, &mut [f64]) -> Result<(), Failure> + Sync,
+    F: Fn(&mut Scratch, Points<'_>, &mut [f64]) -> Result<(), Failure> + Send + Sync,
 {
     type Workspace = Scratch;
 

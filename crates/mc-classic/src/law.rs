@@ -8,7 +8,7 @@ use crate::Points;
 #[diagnostic::on_unimplemented(
     note = "a distribution of one number becomes a law of points by `Independent::new(distribution, 1)`"
 )]
-pub trait Law: Sync {
+pub trait Law: Send + Sync {
     /// The number of coordinates of a point.
     fn dimension(&self) -> usize;
 

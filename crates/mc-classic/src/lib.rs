@@ -135,6 +135,7 @@
 
 extern crate alloc;
 
+pub mod check;
 pub mod distr;
 mod error;
 pub mod samplers;

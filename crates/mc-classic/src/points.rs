@@ -218,8 +218,3 @@ pub(crate) fn whole_points(values: &[f64], dimension: usize) -> Result<usize, cr
 
 /// The most coordinates that a point may have.
 pub const MAX_DIMENSION: usize = 10_000_000;
-
-pub(crate) fn check_dimension(dimension: usize) -> Result<(), crate::Error> {
-    crate::error::check_count("the dimension", dimension as u64, 1, MAX_DIMENSION as u64)
-        .map(|_| ())
-}

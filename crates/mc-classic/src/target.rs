@@ -7,7 +7,7 @@ use crate::{Failure, Integrand, Points, integrand};
 /// An unnormalised density, evaluated a block of points at a time.
 ///
 /// A value must depend on its own point alone.
-pub trait Target: Sync {
+pub trait Target: Send + Sync {
     /// Scratch space. Each worker gets its own.
     type Workspace: Send;
 
@@ -122,7 +122,7 @@ impl<T: GradientTarget + ?Sized> GradientTarget for &T {
 }
 
 /// The target with the log density `log_density(x)`.
-pub fn from_fn(dimension: usize, log_density: impl Fn(&[f64]) -> f64 + Sync) -> impl Target {
+pub fn from_fn(dimension: usize, log_density: impl Fn(&[f64]) -> f64 + Send + Sync) -> impl Target {
     from_integrand(integrand::from_fn(dimension, log_density))
 }
 
@@ -156,7 +156,7 @@ pub fn log_density_of(target: impl Target) -> impl Integrand {
 /// ```
 pub fn from_gradient_fn(
     dimension: usize,
-    log_density: impl Fn(&[f64], &mut [f64]) -> f64 + Sync,
+    log_density: impl Fn(&[f64], &mut [f64]) -> f64 + Send + Sync,
 ) -> impl GradientTarget {
     try_from_gradient_fn(dimension, move |x, gradient| Ok(log_density(x, gradient)))
 }
@@ -164,7 +164,7 @@ pub fn from_gradient_fn(
 /// [`from_gradient_fn`] for a log density that may fail.
 pub fn try_from_gradient_fn(
     dimension: usize,
-    log_density: impl Fn(&[f64], &mut [f64]) -> Result<f64, Failure> + Sync,
+    log_density: impl Fn(&[f64], &mut [f64]) -> Result<f64, Failure> + Send + Sync,
 ) -> impl GradientTarget {
     GradientClosure {
         dimension,
@@ -176,7 +176,7 @@ pub fn try_from_gradient_fn(
 ///
 /// Use it to sample on an unbounded scale and report on the natural one, or to add derived
 /// quantities. `values` starts as zeros.
-pub fn reporting<T: Target, F: Fn(&[f64], &mut [f64]) + Sync>(
+pub fn reporting<T: Target, F: Fn(&[f64], &mut [f64]) + Send + Sync>(
     target: T,
     names: impl IntoIterator<Item: Into<String>>,
     report: F,
@@ -274,7 +274,9 @@ struct GradientClosure<F> {
     log_density: F,
 }
 
-impl<F: Fn(&[f64], &mut [f64]) -> Result<f64, Failure> + Sync> Target for GradientClosure<F> {
+impl<F: Fn(&[f64], &mut [f64]) -> Result<f64, Failure> + Send + Sync> Target
+    for GradientClosure<F>
+{
     type Workspace = Scratch;
 
     fn dimension(&self) -> usize {
@@ -297,7 +299,7 @@ impl<F: Fn(&[f64], &mut [f64]) -> Result<f64, Failure> + Sync> Target for Gradie
 
 impl<F> GradientTarget for GradientClosure<F>
 where
-    F: Fn(&[f64], &mut [f64]) -> Result<f64, Failure> + Sync,
+    F: Fn(&[f64], &mut [f64]) -> Result<f64, Failure> + Send + Sync,
 {
     #[inline]
     fn log_density_and_gradient(
@@ -323,7 +325,7 @@ pub struct Reporting<T, F> {
     report: F,
 }
 
-impl<T: Target, F: Fn(&[f64], &mut [f64]) + Sync> Target for Reporting<T, F> {
+impl<T: Target, F: Fn(&[f64], &mut [f64]) + Send + Sync> Target for Reporting<T, F> {
     type Workspace = (T::Workspace, [Vec<f64>; 2]);
 
     fn dimension(&self) -> usize {
@@ -365,7 +367,9 @@ impl<T: Target, F: Fn(&[f64], &mut [f64]) + Sync> Target for Reporting<T, F> {
     }
 }
 
-impl<T: GradientTarget, F: Fn(&[f64], &mut [f64]) + Sync> GradientTarget for Reporting<T, F> {
+impl<T: GradientTarget, F: Fn(&[f64], &mut [f64]) + Send + Sync> GradientTarget
+    for Reporting<T, F>
+{
     #[inline]
     fn log_density_and_gradient(
         &self,

@@ -15,13 +15,13 @@
 //! ```
 
 use alloc::vec;
+use core::fmt;
 
 use mc_simd::{exp, ln, sqrt};
 
-use crate::Error;
 use crate::distr::{Binomial, LogDensity};
-use crate::error::{check_count, check_elements};
 use crate::special::{LN_SQRT_2_PI, gamma_survival};
+use crate::{Error, check};
 
 /// What a test found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,9 +34,16 @@ pub struct Outcome {
     pub p_value: f64,
 }
 
+impl fmt::Display for Outcome {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { statistic, p_value } = self;
+        write!(formatter, "statistic {statistic:.4}, p-value {p_value:.2e}")
+    }
+}
+
 fn check_values(values: &[f64], least: u64) -> Result<(), Error> {
-    check_count("the number of values", values.len() as u64, least, u64::MAX)?;
-    check_elements("values", values, "from 0 to 1", |u| {
+    check::count("the number of values", values.len() as u64, least, u64::MAX)?;
+    check::elements("values", values, "from 0 to 1", |u| {
         (0.0..=1.0).contains(&u)
     })
 }
@@ -109,8 +116,8 @@ pub fn chi_square(values: &[f64], bins: usize) -> Result<Outcome, Error> {
 /// cell, or a value is outside \[0, 1\].
 pub fn serial(values: &[f64], dimension: usize, bins: usize) -> Result<Outcome, Error> {
     const TUPLES_PER_CELL: u64 = 5;
-    check_count("dimension", dimension as u64, 1, 32)?;
-    let cells = check_count("bins", bins as u64, 2, u64::MAX)?.saturating_pow(dimension as u32);
+    check::count("dimension", dimension as u64, 1, 32)?;
+    let cells = check::count("bins", bins as u64, 2, u64::MAX)?.saturating_pow(dimension as u32);
     check_values(
         values,
         cells.saturating_mul(TUPLES_PER_CELL * dimension as u64),

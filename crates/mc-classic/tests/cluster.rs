@@ -1,42 +1,12 @@
 //! Integrals under `mpiexec`. Each test starts this program again as its own ranks.
 
-use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use mc_classic::prelude::*;
 use mc_classic::{Cancel, Cluster};
+use mc_testing::on_ranks;
 
-/// Runs `rank` in each of several processes for each of `counts`, and fails if any fails.
-fn on_ranks(counts: &[usize], rank: impl Fn(Cluster)) {
-    if std::env::var_os("MC_TEST_FOLDER").is_some() {
-        return rank(Cluster::new().unwrap());
-    }
-    for count in counts {
-        let folder = tempfile::tempdir().unwrap();
-        let output = Command::new("mpiexec")
-            .args(["-n", &count.to_string()])
-            .arg(std::env::current_exe().unwrap())
-            .args([
-                std::thread::current().name().unwrap(),
-                "--exact",
-                "--nocapture",
-            ])
-            .env("MC_TEST_FOLDER", folder.path())
-            .env("MPIEXEC_TIMEOUT", "120")
-            .stdin(Stdio::null())
-            .output()
-            .unwrap();
-        let text =
-            String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.success() && text.matches("1 passed").count() == *count,
-            "{text}"
-        );
-        println!("{text}");
-    }
-}
-
-fn line<'a>(function: impl Fn(f64) -> f64 + Sync + 'a) -> MonteCarlo<'a> {
+fn line<'a>(function: impl Fn(f64) -> f64 + Send + Sync + 'a) -> MonteCarlo<'a> {
     integrate(&[(0.0, 1.0); 2], move |x| function(x[0] / (0.1 + x[1]))).evaluations(1_000_001)
 }
 
@@ -51,7 +21,8 @@ fn every_rank_gets_the_bits_of_a_run_without_mpi() {
             simulate(|rng| rng.random()).evaluations(200_001),
         ]
     };
-    on_ranks(&[1, 2, 3], |cluster| {
+    on_ranks(&[1, 2, 3], |_| {
+        let cluster = Cluster::new().unwrap();
         for (shared, alone) in runs().into_iter().zip(runs()) {
             assert_eq!(
                 shared
@@ -67,7 +38,8 @@ fn every_rank_gets_the_bits_of_a_run_without_mpi() {
 
 #[test]
 fn the_work_is_divided_and_the_traffic_grows_as_its_logarithm() {
-    on_ranks(&[2], |cluster| {
+    on_ranks(&[2], |_| {
+        let cluster = Cluster::new().unwrap();
         for evaluations in [16, 1_000_000] {
             let calls = AtomicU64::new(0);
             let counted = line(|x| {
@@ -113,7 +85,8 @@ fn the_work_is_divided_and_the_traffic_grows_as_its_logarithm() {
 
 #[test]
 fn a_fault_on_one_rank_ends_all_with_its_message() {
-    on_ranks(&[3], |cluster| {
+    on_ranks(&[3], |_| {
+        let cluster = Cluster::new().unwrap();
         let is_faulty = cluster.rank() == 1;
         let message = |run: MonteCarlo<'_>| run.cluster(&cluster).run().unwrap_err().to_string();
         // In a block that the ranks share, and in one that is this rank's alone.
@@ -149,8 +122,9 @@ fn a_fault_on_one_rank_ends_all_with_its_message() {
 
 #[test]
 fn a_stop_on_one_rank_is_agreed_and_resumes_to_the_same_bits() {
-    on_ranks(&[2], |cluster| {
-        let path = std::path::Path::new(&std::env::var_os("MC_TEST_FOLDER").unwrap()).join("run");
+    on_ranks(&[2], |folder| {
+        let cluster = Cluster::new().unwrap();
+        let path = folder.join("run");
         let (cancel, calls) = (Cancel::new(), AtomicU64::new(0));
         let stopping = line(|x| {
             if calls.fetch_add(1, Relaxed) == 100_000 && cluster.rank() == 1 {

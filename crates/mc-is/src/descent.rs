@@ -1,11 +1,12 @@
 //! Choosing a proposal from a parametric family by gradient descent on the variance.
 
-use mc_classic::{Accumulator, Estimate, Integrand, Points, Proposal, Target, integrand, target};
+use mc_classic::{
+    Accumulator, Estimate, Integrand, Points, Proposal, Target, check, integrand, target,
+};
 use mc_run::{Identity, Runner};
 use mc_simd::{exp, ln, slice};
 
 use crate::draws::Draws;
-use crate::error::{check_count, check_each, check_positive, check_size};
 use crate::importance::checked;
 use crate::options::{Opaque, Options, run_methods};
 use crate::problem::Problem;
@@ -22,7 +23,7 @@ const WIDEST: f64 = 200.0;
 /// The most numbers that one step's draws and scores may take.
 const STEP_NUMBERS: usize = 1 << 23;
 
-type Family<'a> = dyn Fn(&[f64]) -> Result<Box<dyn Proposal + 'a>, Error> + Sync + 'a;
+type Family<'a> = dyn Fn(&[f64]) -> Result<Box<dyn Proposal + 'a>, Error> + Send + Sync + 'a;
 
 /// The integral of `function` against the density `exp(log_density)`, from the member of a
 /// `family` of proposals that gradient descent finds to have the least variance.
@@ -43,10 +44,10 @@ type Family<'a> = dyn Fn(&[f64]) -> Result<Box<dyn Proposal + 'a>, Error> + Sync
 /// # Ok::<(), mc_is::Error>(())
 /// ```
 pub fn descend<'a, P: Proposal + 'a>(
-    family: impl Fn(&[f64]) -> Result<P, Error> + Sync + 'a,
+    family: impl Fn(&[f64]) -> Result<P, Error> + Send + Sync + 'a,
     start: &[f64],
-    log_density: impl Fn(&[f64]) -> f64 + Sync + 'a,
-    function: impl Fn(&[f64]) -> f64 + Sync + 'a,
+    log_density: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
+    function: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
 ) -> Descent<'a> {
     // If the start is refused, the run says so.
     let dimension = family(start).map_or(1, |proposal| proposal.dimension());
@@ -95,7 +96,7 @@ pub struct Descended {
 impl<'a> Descent<'a> {
     /// As [`descend`], for any [`Target`] and any [`Integrand`] with one output.
     pub fn new<P: Proposal + 'a>(
-        family: impl Fn(&[f64]) -> Result<P, Error> + Sync + 'a,
+        family: impl Fn(&[f64]) -> Result<P, Error> + Send + Sync + 'a,
         start: &[f64],
         target: impl Target + 'a,
         function: impl Integrand + 'a,
@@ -130,16 +131,17 @@ impl<'a> Descent<'a> {
     run_methods!(Descended);
 
     fn execute(&self, runner: &mut Runner<'_>) -> Result<Descended, Error> {
-        check_count(
+        check::count(
             "the number of parameters",
             self.start.len() as u64,
-            1..=10_000,
+            1,
+            10_000,
         )?;
-        check_each("start", "finite", &self.start, f64::is_finite)?;
-        check_count("steps", self.steps as u64, 1..=1_000_000)?;
-        check_size("the number of outputs", self.problem.outputs(), 1)?;
+        check::elements("start", &self.start, "finite", f64::is_finite)?;
+        check::count("steps", self.steps as u64, 1, 1_000_000)?;
+        check::size("the number of outputs", self.problem.outputs(), 1)?;
         self.step_size
-            .map(|size| check_positive("step_size", size))
+            .map(|size| check::positive("step_size", size))
             .transpose()?;
         self.options.check()?;
         let mut proposal = self.member(&self.start)?;

@@ -1,4 +1,4 @@
-//! The crate's error type, and the checks that raise it.
+//! The crate's error type.
 
 use mc_classic::{Error as Invalid, Estimate, FailedEvaluation};
 
@@ -57,72 +57,3 @@ impl From<mc_rng::Error> for Error {
 
 /// The most numbers that a stored sample may hold: 8 GB of them.
 pub(crate) const MAX_STORED: u64 = 1 << 30;
-
-/// `value`, if it `holds` to `rule`.
-pub(crate) fn check(
-    name: &'static str,
-    rule: &'static str,
-    value: f64,
-    holds: bool,
-) -> Result<f64, Error> {
-    if holds {
-        Ok(value)
-    } else {
-        Err(Invalid::Parameter { name, rule, value }.into())
-    }
-}
-
-pub(crate) fn check_positive(name: &'static str, value: f64) -> Result<f64, Error> {
-    let holds = value > 0.0 && value.is_finite();
-    check(name, "finite and positive", value, holds)
-}
-
-/// Refuses the first of `values` that is not `allowed`.
-#[inline]
-pub(crate) fn check_each(
-    name: &'static str,
-    rule: &'static str,
-    values: &[f64],
-    allowed: impl Fn(f64) -> bool,
-) -> Result<(), Error> {
-    match values.iter().position(|&value| !allowed(value)) {
-        None => Ok(()),
-        Some(index) => Err(Error::Invalid(Invalid::Element {
-            name,
-            index,
-            rule,
-            value: values[index],
-        })),
-    }
-}
-
-pub(crate) fn check_count(
-    name: &'static str,
-    value: u64,
-    allowed: std::ops::RangeInclusive<u64>,
-) -> Result<(), Error> {
-    let (least, most) = (*allowed.start(), *allowed.end());
-    allowed
-        .contains(&value)
-        .then_some(())
-        .ok_or(Error::Invalid(Invalid::Count {
-            name,
-            least,
-            most,
-            value,
-        }))
-}
-
-pub(crate) fn check_size(name: &'static str, value: usize, expected: usize) -> Result<(), Error> {
-    (value == expected)
-        .then_some(())
-        .ok_or(Error::Invalid(Invalid::Mismatch {
-            name,
-            expected,
-            value,
-        }))
-}
-
-pub(crate) fn check_dimension(dimension: usize, most: usize) -> Result<(), Error> {
-    check_count("the dimension", dimension as u64, 1..=most as u64)
-}

@@ -2,12 +2,11 @@
 
 use mc_classic::{
     Accumulator, Estimate, Estimates, Integrand, MAX_OUTPUTS, Proposal, Target, Warning, block_len,
-    integrand, target,
+    check, integrand, target,
 };
 use mc_run::{Identity, Runner};
 
 use crate::draws::Draws;
-use crate::error::{check_count, check_size};
 use crate::options::{Opaque, Options, run_methods};
 use crate::problem::Problem;
 use crate::session::Session;
@@ -34,7 +33,7 @@ const MAX_EXPECTATIONS: usize = 63;
 /// ```
 pub fn importance_integral<'a>(
     proposal: impl Proposal + 'a,
-    function: impl Fn(&[f64]) -> f64 + Sync + 'a,
+    function: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
 ) -> Importance<'a, Integral> {
     let function = integrand::from_fn(proposal.dimension(), function);
     Importance::integral(proposal, function)
@@ -56,8 +55,8 @@ pub fn importance_integral<'a>(
 /// ```
 pub fn importance_expectation<'a>(
     proposal: impl Proposal + 'a,
-    log_density: impl Fn(&[f64]) -> f64 + Sync + 'a,
-    function: impl Fn(&[f64]) -> f64 + Sync + 'a,
+    log_density: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
+    function: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
 ) -> Importance<'a, Expectation> {
     let dimension = proposal.dimension();
     let target = target::from_fn(dimension, log_density);
@@ -193,7 +192,7 @@ impl<'a, Output: Send> Importance<'a, Output> {
 
     fn execute(&self, runner: &mut Runner<'_>) -> Result<Output, Error> {
         if !self.all_outputs {
-            check_size(
+            check::size(
                 "the number of outputs without `all_outputs`",
                 self.problem.outputs(),
                 1,
@@ -206,7 +205,7 @@ impl<'a, Output: Send> Importance<'a, Output> {
         } else {
             MAX_OUTPUTS
         };
-        check_count("the number of outputs", outputs as u64, 1..=most as u64)?;
+        check::count("the number of outputs", outputs as u64, 1, most as u64)?;
         problem.check(dimension)?;
         self.options.check()?;
         let identity = || Identity::new("importance sampling");

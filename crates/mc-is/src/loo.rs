@@ -1,11 +1,10 @@
 //! Leave-one-out cross-validation from the draws of one fit.
 
-use mc_classic::{Estimate, Warning};
+use mc_classic::{Estimate, Warning, check};
 use mc_run::Settings;
 use mc_simd::{ln, slice};
 use ndarray::{ArrayView2, s};
 
-use crate::error::{check_count, check_size};
 use crate::rows::add_scaled;
 use crate::weights::SMOOTHED_LIMIT;
 use crate::{Error, Weights};
@@ -100,15 +99,16 @@ impl LeaveOneOut<'_> {
         /// Observations read at a time: one cache line of each draw.
         const GROUP: usize = 8;
         let (draws, observations) = self.log_likelihood.dim();
-        check_count("the number of draws", draws as u64, 1..=u64::MAX)?;
-        check_count(
+        check::count("the number of draws", draws as u64, 1, u64::MAX)?;
+        check::count(
             "the number of observations",
             observations as u64,
-            1..=u64::MAX,
+            1,
+            u64::MAX,
         )?;
         let efficiencies = self.relative_efficiencies.as_deref();
         let given = efficiencies.map_or(observations, <[f64]>::len);
-        check_size("the number of relative efficiencies", given, observations)?;
+        check::size("the number of relative efficiencies", given, observations)?;
 
         let mut found = vec![Left::default(); observations];
         self.settings.try_run(|runner| {
@@ -195,7 +195,7 @@ impl CrossValidation {
     ///
     /// If the numbers of observations differ.
     pub fn difference(&self, other: &Self) -> Result<Estimate, Error> {
-        check_size(
+        check::size(
             "the number of observations",
             other.pointwise.len(),
             self.pointwise.len(),

@@ -1,12 +1,11 @@
 //! Several proposals as one.
 
 use mc_classic::distr::WeightedAliasIndex;
-use mc_classic::{Law, Points, Proposal, block_len};
+use mc_classic::{Law, Points, Proposal, block_len, check};
 use mc_rng::{AnyRng, Distribution};
 use mc_simd::ln;
 
 use crate::Error;
-use crate::error::check_size;
 use crate::rows::{normalise, rescale, scatter, softmax_columns};
 
 /// A proposal that takes each draw from one of several, chosen at random.
@@ -47,7 +46,7 @@ impl<P: Proposal> Mixture<P> {
         let (mut shares, components): (Vec<f64>, Vec<P>) = parts.into_iter().unzip();
         let choice = WeightedAliasIndex::new(shares.clone())?;
         for component in &components {
-            check_size(
+            check::size(
                 "a component's dimension",
                 component.dimension(),
                 components[0].dimension(),

@@ -1,9 +1,10 @@
 //! The options that every method's builder shares.
 
+use mc_classic::check;
 use mc_run::Settings;
 
 use crate::Error;
-use crate::error::{MAX_STORED, check_count};
+use crate::error::MAX_STORED;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
@@ -25,21 +26,25 @@ impl Options {
     }
 
     pub fn check(&self) -> Result<(), Error> {
-        check_count(
+        check::count(
             "evaluations",
             self.evaluations,
-            self.least..=1_000_000_000_000_000,
-        )
+            self.least,
+            1_000_000_000_000_000,
+        )?;
+        Ok(())
     }
 
     /// Like [`check`](Self::check), for a method that keeps every point.
     pub fn check_stored(&self, dimension: usize) -> Result<(), Error> {
         let most = MAX_STORED / dimension as u64;
-        check_count(
+        check::count(
             "evaluations, with every point kept,",
             self.evaluations,
-            self.least..=most,
-        )
+            self.least,
+            most,
+        )?;
+        Ok(())
     }
 }
 

@@ -1,10 +1,9 @@
 //! A target and a function, evaluated on a proposal's draws.
 
-use mc_classic::{Evaluator, Integrand, MAX_DIMENSION, Points, Proposal, Target, target};
+use mc_classic::{Evaluator, Integrand, MAX_DIMENSION, Points, Proposal, Target, check, target};
 
 use crate::Error;
 use crate::draws::Draws;
-use crate::error::{check_dimension, check_size};
 use crate::rows::{any, gather, places, scatter};
 use crate::session::{BELOW_INFINITY, FINITE, Outcome, Session};
 
@@ -42,18 +41,16 @@ impl<'a> Problem<'a> {
 
     /// Checks that the problem suits a proposal of this dimension.
     pub fn check(&self, dimension: usize) -> Result<(), Error> {
-        check_dimension(dimension, MAX_DIMENSION)?;
+        check::dimension(dimension, MAX_DIMENSION)?;
         let parts = [
             ("the target's dimension", &self.target),
             ("the function's dimension", &self.function),
         ];
-        parts.into_iter().try_for_each(|(name, part)| {
-            check_size(
-                name,
-                part.as_ref().map_or(dimension, Evaluator::dimension),
-                dimension,
-            )
-        })
+        for (name, part) in parts {
+            let given = part.as_ref().map_or(dimension, Evaluator::dimension);
+            check::size(name, given, dimension)?;
+        }
+        Ok(())
     }
 
     pub fn functions(&self) -> Vec<&Evaluator<'a>> {

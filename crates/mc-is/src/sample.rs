@@ -2,13 +2,13 @@
 
 use std::convert::Infallible;
 
-use mc_classic::{Estimate, Proposal, Target, Warning, block_len, target};
+use mc_classic::{Estimate, Proposal, Target, Warning, block_len, check, target};
 use mc_rng::Rng;
 use mc_run::{Identity, Runner};
 use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::draws::Draws;
-use crate::error::{MAX_STORED, check_count, check_dimension, check_size};
+use crate::error::MAX_STORED;
 use crate::options::{Opaque, Options, run_methods};
 use crate::problem::Problem;
 use crate::session::Session;
@@ -33,8 +33,8 @@ impl WeightedSample {
     ///
     /// If the counts differ, or the points have no coordinates.
     pub fn new(points: ArrayView2<'_, f64>, weights: Weights) -> Result<Self, Error> {
-        check_dimension(points.ncols(), mc_classic::MAX_DIMENSION)?;
-        check_size(
+        check::dimension(points.ncols(), mc_classic::MAX_DIMENSION)?;
+        check::size(
             "the number of points",
             points.nrows(),
             weights.log_weights().len(),
@@ -126,7 +126,7 @@ impl WeightedSample {
     ) -> Result<Array2<f64>, Error> {
         use mc_rng::rand::seq::SliceRandom;
         let most = MAX_STORED / self.coordinates.nrows() as u64;
-        check_count("the number of draws to pick", count as u64, 0..=most)?;
+        check::count("the number of draws to pick", count as u64, 0, most)?;
         let mut picks = self.weights.resample(scheme, count, rng)?;
         picks.shuffle(rng);
         Ok(self
@@ -168,7 +168,7 @@ impl WeightedSample {
 /// ```
 pub fn importance_sample<'a>(
     proposal: impl Proposal + 'a,
-    log_density: impl Fn(&[f64]) -> f64 + Sync + 'a,
+    log_density: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
 ) -> Sampling<'a> {
     let target = target::from_fn(proposal.dimension(), log_density);
     Sampling::new(proposal, target)

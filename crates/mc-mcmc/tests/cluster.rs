@@ -1,44 +1,14 @@
 //! Samplers under `mpiexec`. Each test starts this program again as its own ranks.
 
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use mc_mcmc::diag::stan_csv;
 use mc_mcmc::prelude::*;
 use mc_mcmc::{Cancel, Cluster, GradientTarget};
-
-/// Runs `rank` in each of several processes for each of `counts`, with a folder that they share.
-fn on_ranks(counts: &[usize], rank: impl Fn(Cluster, PathBuf)) {
-    if let Some(folder) = std::env::var_os("MC_TEST_FOLDER") {
-        return rank(Cluster::new().unwrap(), folder.into());
-    }
-    for count in counts {
-        let folder = tempfile::tempdir().unwrap();
-        let output = Command::new("mpiexec")
-            .args(["-n", &count.to_string()])
-            .arg(std::env::current_exe().unwrap())
-            .args([
-                std::thread::current().name().unwrap(),
-                "--exact",
-                "--nocapture",
-            ])
-            .env("MC_TEST_FOLDER", folder.path())
-            .env("MPIEXEC_TIMEOUT", "240")
-            .stdin(Stdio::null())
-            .output()
-            .unwrap();
-        let text =
-            String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.success() && text.matches("1 passed").count() == *count,
-            "{text}"
-        );
-    }
-}
+use mc_testing::on_ranks;
 
 /// A banana, which calls `hook` at each evaluation.
-fn banana(hook: impl Fn() + Send + Sync) -> impl GradientTarget + Send {
+fn banana(hook: impl Fn() + Send + Sync) -> impl GradientTarget {
     target::from_gradient_fn(2, move |x, gradient| {
         hook();
         let bent = x[1] - 0.3 * x[0] * x[0];
@@ -49,7 +19,8 @@ fn banana(hook: impl Fn() + Send + Sync) -> impl GradientTarget + Send {
 
 #[test]
 fn every_rank_gets_the_bits_of_a_run_without_mpi() {
-    on_ranks(&[1, 2, 3], |cluster, _| {
+    on_ranks(&[1, 2, 3], |_| {
+        let cluster = Cluster::new().unwrap();
         let (calls, threads) = (AtomicU64::new(0), 1 + cluster.rank());
         let target = banana(|| _ = calls.fetch_add(1, Relaxed));
         let alone = sample(&target).run().unwrap();
@@ -96,7 +67,8 @@ fn every_rank_gets_the_bits_of_a_run_without_mpi() {
 
 #[test]
 fn a_failure_on_one_rank_ends_all_with_its_message() {
-    on_ranks(&[3], |cluster, _| {
+    on_ranks(&[3], |_| {
+        let cluster = Cluster::new().unwrap();
         let calls = AtomicU64::new(0);
         let target = banana(|| {
             assert!(
@@ -118,7 +90,8 @@ fn a_failure_on_one_rank_ends_all_with_its_message() {
 
 #[test]
 fn a_stop_on_one_rank_is_agreed_and_resumes_into_the_same_files() {
-    on_ranks(&[2], |cluster, folder| {
+    on_ranks(&[2], |folder| {
+        let cluster = Cluster::new().unwrap();
         let (cancel, calls) = (Cancel::new(), AtomicU64::new(0));
         let target = banana(|| {
             if calls.fetch_add(1, Relaxed) == 6000 && cluster.rank() == 1 {

@@ -9,8 +9,7 @@ use sobol::params::JoeKuoD6;
 
 use super::digits::Digits;
 use super::{Keys, MOST_BITS, draw_keys};
-use crate::Error;
-use crate::error::check_count;
+use crate::{Error, check};
 
 /// The Sobol sequence with Joe and Kuo's direction numbers, in Gray-code order: 2³² points in up
 /// to 21,201 dimensions.
@@ -75,7 +74,7 @@ impl Sobol {
     ///
     /// If `dimension` is 0 or above [`MAX_DIMENSION`](Self::MAX_DIMENSION).
     pub fn new(dimension: usize) -> Result<Self, Error> {
-        check_count(
+        check::count(
             "the dimension of Sobol points",
             dimension as u64,
             1,
@@ -111,7 +110,7 @@ impl Sobol {
     /// If `points` does not hold a whole number of points, or reaches past point 2³² − 1.
     pub fn fill(&self, start: u64, points: &mut [f64]) -> Result<(), Error> {
         let len = crate::points::whole_points(points, self.dimension())?;
-        check_count(
+        check::count(
             "the number of Sobol points",
             start.saturating_add(len as u64),
             0,

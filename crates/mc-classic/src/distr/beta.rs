@@ -10,7 +10,7 @@ use super::triangular::check_span;
 use super::unit_gamma::{DEPTH_UNIT, UnitGamma};
 use super::{Distribution, LARGE_SHAPE, LogDensity, choose, log_density_at_zero};
 use crate::Error;
-use crate::error::{not_negative, positive, require};
+use crate::check::{not_negative, positive, require};
 use crate::special::beta::{self, Split};
 use crate::special::tails::Tails;
 

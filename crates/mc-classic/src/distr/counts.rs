@@ -9,7 +9,7 @@ use super::derive::count_cdf_and_quantile;
 use super::successes::Successes;
 use super::{BulkDistribution, Cdf, Distribution, Gamma, LogDensity};
 use crate::Error;
-use crate::error::{NO_OVERFLOW_INVERSE, positive, probability, require};
+use crate::check::{NO_OVERFLOW_INVERSE, positive, probability, require};
 use crate::special::beta::Split;
 use crate::special::gamma;
 use crate::special::tails::Tails;

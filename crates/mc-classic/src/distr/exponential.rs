@@ -6,7 +6,7 @@ use super::bulk::SHORT;
 use super::derive::{cdf_and_quantile, log_density, same_law};
 use super::{BulkDistribution, Distribution, REACH, ziggurat};
 use crate::Error;
-use crate::error::{NO_OVERFLOW_INVERSE, require};
+use crate::check::{NO_OVERFLOW_INVERSE, require};
 use crate::special::tails::Tails;
 
 /// The exponential law with mean 1.

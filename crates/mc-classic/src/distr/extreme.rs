@@ -9,7 +9,7 @@ use super::exponential::standard_quantiles;
 use super::quick_exp::quick_exp;
 use super::{Distribution, check_location_and_scale, point_mass_log_density, ziggurat};
 use crate::Error;
-use crate::error::{finite, positive, require};
+use crate::check::{finite, positive, require};
 use crate::special::tails::Tails;
 
 /// Gives a law its draws, tails and quantiles from the methods `of_exponential`, its slice form

@@ -12,7 +12,7 @@ use super::{
     ziggurat,
 };
 use crate::Error;
-use crate::error::{NO_OVERFLOW, NO_OVERFLOW_INVERSE, positive, require};
+use crate::check::{NO_OVERFLOW, NO_OVERFLOW_INVERSE, positive, require};
 use crate::special::gamma;
 use crate::special::tails::Tails;
 

@@ -8,7 +8,7 @@ use super::count_law::{CountLaw, MAX_OVERFLOW};
 use super::derive::{count_cdf_and_quantile, same_law};
 use super::{BulkDistribution, Cdf, Distribution, LogDensity, Quantile, formula, ziggurat};
 use crate::Error;
-use crate::error::{NO_OVERFLOW_INVERSE, check_count, probability, require};
+use crate::check::{self, NO_OVERFLOW_INVERSE, probability, require};
 use crate::special::tails::Tails;
 
 /// 2⁶⁴.
@@ -41,7 +41,7 @@ impl Bernoulli {
     /// If `denominator` is 0 or below `numerator`.
     #[inline]
     pub fn from_ratio(numerator: u32, denominator: u32) -> Result<Self, Error> {
-        check_count(
+        check::count(
             "denominator",
             denominator.into(),
             numerator.max(1).into(),

@@ -6,9 +6,8 @@ use rand::{Rng, RngExt};
 
 use super::count_law::{fill_from_table, table_size};
 use super::{BulkDistribution, Distribution, LogDensity, ROUNDER};
-use crate::Error;
-use crate::error::check_count;
 use crate::special::stirling::{deviance, ln_factorial_excess};
+use crate::{Error, check};
 
 /// The hypergeometric law: how many marked items are in a sample taken without replacement.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,13 +92,13 @@ impl Hypergeometric {
         sample_size: u64,
     ) -> Result<Self, Error> {
         let population = total_population_size;
-        check_count(
+        check::count(
             "population_with_feature",
             population_with_feature,
             0,
             population,
         )?;
-        check_count("sample_size", sample_size, 0, population)?;
+        check::count("sample_size", sample_size, 0, population)?;
         let marked = population_with_feature.min(population - population_with_feature);
         let taken = sample_size.min(population - sample_size);
         let (origin, falling) = match (marked < population_with_feature, taken < sample_size) {

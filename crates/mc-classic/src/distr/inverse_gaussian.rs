@@ -7,7 +7,7 @@ use super::bulk::combine;
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
 use super::{BulkDistribution, Distribution, LogDensity, StandardUniform, choose, ziggurat};
 use crate::Error;
-use crate::error::{NO_OVERFLOW_INVERSE, positive, require};
+use crate::check::{NO_OVERFLOW_INVERSE, positive, require};
 use crate::special::quadrature::lobatto;
 use crate::special::tails::Tails;
 use crate::special::{LN_PI, LN_SQRT_2_PI, mills_ratio};

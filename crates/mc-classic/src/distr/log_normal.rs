@@ -7,7 +7,7 @@ use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
 use super::quick_exp::quick_exp;
 use super::{BulkDistribution, Distribution, Normal, point_mass_log_density};
 use crate::Error;
-use crate::error::{NO_OVERFLOW, finite, not_negative, positive};
+use crate::check::{NO_OVERFLOW, finite, not_negative, positive};
 use crate::special::tails::Tails;
 
 /// The law of eˣ for a normal x.

@@ -108,7 +108,7 @@ pub use weighted::{WeightedAliasIndex, WeightedIndex, WeightedTreeIndex};
 pub use zipf::{Zeta, Zipf};
 
 use crate::Error;
-use crate::error::{NO_OVERFLOW, finite, positive, require};
+use crate::check::{NO_OVERFLOW, finite, positive, require};
 
 /// A standard exponential and a standard normal variate pass these about once in 10¹⁵ draws.
 const REACH: f64 = 36.0;

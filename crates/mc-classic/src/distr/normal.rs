@@ -7,7 +7,7 @@ use super::bulk::{BLOCK, SHORT, map};
 use super::derive::{cdf_and_quantile, log_density, same_law};
 use super::{BulkDistribution, Distribution, NORMAL_REACH, ziggurat};
 use crate::Error;
-use crate::error::{NO_OVERFLOW, finite, not_negative};
+use crate::check::{NO_OVERFLOW, finite, not_negative};
 use crate::special::tails::Tails;
 
 /// The normal law with mean 0 and standard deviation 1, in `f64` or `f32`.

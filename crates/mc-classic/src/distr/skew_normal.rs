@@ -6,7 +6,7 @@ use super::bulk::combine;
 use super::derive::{fill_by_blocks, log_density};
 use super::{Distribution, NORMAL_REACH, ziggurat};
 use crate::Error;
-use crate::error::{NO_OVERFLOW, finite, positive, require};
+use crate::check::{NO_OVERFLOW, finite, positive, require};
 
 /// The skew normal law, with density ∝ φ(z)Φ(shape·z) in z = (x − location)/scale.
 ///

@@ -9,7 +9,7 @@ use super::bulk::{combine, map};
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
 use super::{Distribution, check_location_and_scale, ziggurat};
 use crate::Error;
-use crate::error::{finite, positive};
+use crate::check::{finite, positive};
 use crate::special::tails::Tails;
 
 /// Gives a law `tails` and `point` from its standard upper tail and that tail's inverse.

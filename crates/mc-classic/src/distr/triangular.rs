@@ -11,7 +11,7 @@ use super::{
     BulkDistribution, Distribution, LogDensity, StandardUniform, choose, point_mass_log_density,
 };
 use crate::Error;
-use crate::error::{finite, require};
+use crate::check::{finite, require};
 use crate::special::tails::Tails;
 
 /// The law whose density rises in a line from `min` to `mode` and falls in a line to `max`.

@@ -8,7 +8,7 @@ use super::derive::{cdf_and_quantile, fill_by_blocks};
 use super::traits::add_each;
 use super::{BulkDistribution, Distribution, LogDensity, Normal, StandardUniform, ziggurat};
 use crate::Error;
-use crate::error::{ordered, positive, require};
+use crate::check::{ordered, positive, require};
 use crate::special::quadrature::composite;
 use crate::special::tails::{Tails, first_crossing};
 use crate::special::{LN_SQRT_2_PI, mills_ratio};

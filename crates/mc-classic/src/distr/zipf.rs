@@ -8,7 +8,7 @@ use super::count_law::{CountLaw, MAX_OVERFLOW, fill_from_table};
 use super::derive::{count_cdf_and_quantile, same_law};
 use super::{BulkDistribution, Distribution, LogDensity};
 use crate::Error;
-use crate::error::{NO_OVERFLOW_INVERSE, require};
+use crate::check::{NO_OVERFLOW_INVERSE, require};
 use crate::special::tails::Tails;
 
 /// Zipf's law on the ranks 1 to n, with P(k) ∝ k⁻ˢ.

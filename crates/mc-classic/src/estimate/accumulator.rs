@@ -8,8 +8,7 @@ use mc_simd::{LANES, Lanes, Real, dispatch};
 use super::moments::{Moments, finite_range};
 use super::tail::Tail;
 use super::{Estimate, Estimates, Warning, split_exp, times_power_of_two};
-use crate::Error;
-use crate::error::check_count;
+use crate::{Error, check};
 
 /// The most outputs that an integrand, a simulation or an [`Accumulator`] may have.
 pub const MAX_OUTPUTS: usize = 100_000;
@@ -115,7 +114,7 @@ impl Accumulator {
     ///
     /// If `outputs` is 0 or above [`MAX_OUTPUTS`].
     pub fn with_outputs(outputs: usize) -> Result<Self, Error> {
-        check_count(
+        check::count(
             "the number of outputs",
             outputs as u64,
             1,
@@ -331,14 +330,8 @@ impl Accumulator {
     ///
     /// If there are several outputs, or as for [`estimates`](Self::estimates).
     pub fn estimate(&self) -> Result<Estimate, Error> {
-        match self.outputs.len() {
-            1 => Ok(self.estimates()?[0].clone()),
-            value => Err(Error::Mismatch {
-                name: "the number of outputs",
-                expected: 1,
-                value,
-            }),
-        }
+        check::size("the number of outputs", self.outputs.len(), 1)?;
+        Ok(self.estimates()?[0].clone())
     }
 
     /// The mean of each output.
@@ -358,7 +351,7 @@ impl Accumulator {
         let mut all = self.clone();
         all.flush();
         all.fault.take().map_or(Ok(()), Err)?;
-        check_count("the number of draws", all.moments.count, 2, u64::MAX)?;
+        check::count("the number of draws", all.moments.count, 2, u64::MAX)?;
         Ok(all)
     }
 

@@ -76,7 +76,7 @@ impl BinnedAccumulator {
     /// If there are fewer than 16 values, or one was not finite.
     pub fn estimate(&self) -> Result<Estimate, Error> {
         self.fault.clone().map_or(Ok(()), Err)?;
-        crate::error::check_count(
+        crate::check::count(
             "the number of values",
             self.count,
             2 * BATCH as u64,

@@ -6,8 +6,7 @@ use std::ops::Deref;
 use super::accumulator::MAX_CORRELATED;
 use super::single::Spread;
 use super::{Estimate, Warning, times_power_of_two};
-use crate::Error;
-use crate::error::check_count;
+use crate::{Error, check};
 
 /// One [`Estimate`] for each output, with their correlations, so that a difference or a ratio
 /// gets the right error. It reads as a slice of estimates.
@@ -71,13 +70,13 @@ impl Estimates {
     ///
     /// If an index is out of range, or there are more than 128 outputs.
     pub fn correlation(&self, first: usize, second: usize) -> Result<f64, Error> {
-        let outputs = check_count(
+        let outputs = check::count(
             "the number of correlated outputs",
             self.len() as u64,
             1,
             MAX_CORRELATED as u64,
         )?;
-        check_count(
+        check::count(
             "an output's index",
             first.max(second) as u64,
             0,
@@ -92,7 +91,7 @@ impl Estimates {
     ///
     /// If there are no terms, a weight is not finite, or as for [`correlation`](Self::correlation).
     pub fn combination(&self, terms: &[(usize, f64)]) -> Result<Estimate, Error> {
-        check_count(
+        check::count(
             "the number of terms",
             terms.len() as u64,
             1,
@@ -175,13 +174,7 @@ impl Estimates {
     pub fn ratio(&self, numerator: usize, denominator: usize) -> Result<Estimate, Error> {
         self.correlation(numerator, denominator)?;
         let below = &self[denominator];
-        if below.value == 0.0 {
-            return Err(Error::Parameter {
-                name: "the denominator",
-                rule: "other than 0",
-                value: 0.0,
-            });
-        }
+        check::require(below.value != 0.0, "the denominator", "other than 0", 0.0)?;
         let ratio = self[numerator]
             .clone()
             .rescaled(1.0 / below.value, -below.exponent);

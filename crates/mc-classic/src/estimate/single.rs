@@ -112,15 +112,9 @@ impl Estimate {
     ///
     /// If `level` is not strictly between 0 and 1.
     pub fn interval_at(&self, level: f64) -> Result<(f64, f64), Error> {
-        if level > 0.0 && level < 1.0 {
-            Ok(self.unscaled(self.bounds(level)))
-        } else {
-            Err(Error::Parameter {
-                name: "level",
-                rule: "strictly between 0 and 1",
-                value: level,
-            })
-        }
+        let holds = level > 0.0 && level < 1.0;
+        crate::check::require(holds, "level", "strictly between 0 and 1", level)?;
+        Ok(self.unscaled(self.bounds(level)))
     }
 
     fn unscaled(&self, (low, high): (f64, f64)) -> (f64, f64) {

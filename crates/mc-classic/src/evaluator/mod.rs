@@ -34,7 +34,7 @@ pub struct Evaluator<'a> {
     record: Option<Record>,
 }
 
-type Evaluate<'a> = dyn Fn(Points<'_>, &mut [f64]) -> Result<(), Failure> + Sync + 'a;
+type Evaluate<'a> = dyn Fn(Points<'_>, &mut [f64]) -> Result<(), Failure> + Send + Sync + 'a;
 
 /// Pieces for each thread when a block is spread: enough to even out unequal costs.
 const PIECES_PER_THREAD: usize = 8;

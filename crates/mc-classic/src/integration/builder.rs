@@ -74,8 +74,8 @@ impl<'a> MonteCarlo<'a> {
     /// `simulate(workspace, rng, outputs)` writes the outputs of one run, which start as zeros.
     pub fn simulation<W: Send + 'a>(
         names: impl IntoIterator<Item: Into<String>>,
-        workspace: impl Fn() -> W + Sync + 'a,
-        simulate: impl Fn(&mut W, &mut AnyRng<'_>, &mut [f64]) -> Result<(), Failure> + Sync + 'a,
+        workspace: impl Fn() -> W + Send + Sync + 'a,
+        simulate: impl Fn(&mut W, &mut AnyRng<'_>, &mut [f64]) -> Result<(), Failure> + Send + Sync + 'a,
     ) -> Self {
         let names = names.into_iter().map(Into::into).collect();
         Self::new(Ok(Problem::Simulation(Simulator::general(

@@ -36,7 +36,7 @@ use crate::{Law, integrand};
 /// ```
 pub fn integrate<'a>(
     bounds: &[(f64, f64)],
-    function: impl Fn(&[f64]) -> f64 + Sync + 'a,
+    function: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
 ) -> MonteCarlo<'a> {
     MonteCarlo::over(bounds, integrand::from_fn(bounds.len(), function))
 }
@@ -55,7 +55,7 @@ pub fn integrate<'a>(
 /// ```
 pub fn hit_or_miss<'a>(
     bounds: &[(f64, f64)],
-    inside: impl Fn(&[f64]) -> bool + Sync + 'a,
+    inside: impl Fn(&[f64]) -> bool + Send + Sync + 'a,
 ) -> MonteCarlo<'a> {
     integrate(bounds, move |x| f64::from(u8::from(inside(x))))
 }
@@ -72,7 +72,7 @@ pub fn hit_or_miss<'a>(
 /// ```
 pub fn expect<'a>(
     law: impl Law + 'a,
-    function: impl Fn(&[f64]) -> f64 + Sync + 'a,
+    function: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
 ) -> MonteCarlo<'a> {
     let dimension = law.dimension();
     MonteCarlo::under(law, integrand::from_fn(dimension, function))
@@ -96,7 +96,9 @@ pub fn expect<'a>(
 /// assert!((mean.value() - std::f64::consts::E).abs() < 5.0 * mean.standard_error());
 /// # Ok::<(), mc_classic::Error>(())
 /// ```
-pub fn simulate<'a>(simulation: impl Fn(&mut AnyRng<'_>) -> f64 + Sync + 'a) -> MonteCarlo<'a> {
+pub fn simulate<'a>(
+    simulation: impl Fn(&mut AnyRng<'_>) -> f64 + Send + Sync + 'a,
+) -> MonteCarlo<'a> {
     simulate_with(|| (), move |(), rng| simulation(rng))
 }
 
@@ -117,8 +119,8 @@ pub fn simulate<'a>(simulation: impl Fn(&mut AnyRng<'_>) -> f64 + Sync + 'a) -> 
 /// # Ok::<(), mc_classic::Error>(())
 /// ```
 pub fn simulate_with<'a, W: Send + 'a>(
-    workspace: impl Fn() -> W + Sync + 'a,
-    simulation: impl Fn(&mut W, &mut AnyRng<'_>) -> f64 + Sync + 'a,
+    workspace: impl Fn() -> W + Send + Sync + 'a,
+    simulation: impl Fn(&mut W, &mut AnyRng<'_>) -> f64 + Send + Sync + 'a,
 ) -> MonteCarlo<'a> {
     MonteCarlo::new(Ok(Problem::Simulation(Simulator::scalar(
         workspace, simulation,

@@ -5,10 +5,9 @@ use mc_run::{Runner, Workspaces};
 use super::problem::{Domain, Problem, Sampling};
 use super::replicated::REPLICATES;
 use crate::designs::{Design, MOST_BITS};
-use crate::error::check_count;
 use crate::estimate::MAX_CORRELATED;
 use crate::{
-    Accumulation, Accumulator, Error, Estimate, Estimates, FailedEvaluation, Method, Warning,
+    Accumulation, Accumulator, Error, Estimate, Estimates, FailedEvaluation, Method, Warning, check,
 };
 
 const DEFAULT_EVALUATIONS: u64 = 1 << 16;
@@ -57,21 +56,14 @@ impl<'p, 'a> Plan<'p, 'a> {
             });
         }
         if controls > 0 {
-            check_count(
+            check::count(
                 "the number of outputs, with controls,",
                 outputs,
                 2,
                 MAX_CORRELATED as u64,
             )?;
         }
-        if let Some(index) = options.controls.iter().position(|known| !known.is_finite()) {
-            return Err(Error::Element {
-                name: "controls",
-                index,
-                rule: "finite",
-                value: options.controls[index],
-            });
-        }
+        check::elements("controls", &options.controls, "finite", f64::is_finite)?;
         if outputs - controls > 1 && !options.all_outputs {
             return Err(Error::Unsupported {
                 option: "a run with several outputs",
@@ -96,12 +88,8 @@ impl<'p, 'a> Plan<'p, 'a> {
             ("absolute_tolerance", absolute),
             ("relative_tolerance", relative),
         ] {
-            if let Some(value) = tolerance.filter(|value| !(value.is_finite() && *value > 0.0)) {
-                return Err(Error::Parameter {
-                    name,
-                    rule: "finite and positive",
-                    value,
-                });
+            if let Some(value) = tolerance {
+                check::positive(name, value)?;
             }
         }
         let tolerance = absolute
@@ -125,7 +113,7 @@ impl<'p, 'a> Plan<'p, 'a> {
             _ => per_draw * (REPLICATES << MOST_BITS),
         };
         let draws =
-            check_count("evaluations", evaluations, per_draw * (2 + controls), most)? / per_draw;
+            check::count("evaluations", evaluations, per_draw * (2 + controls), most)? / per_draw;
         let volume = match problem {
             Problem::Points(Domain::Region(region), _) => region.volume(),
             _ => Estimate::new(1.0, 0.0, 0),
@@ -254,7 +242,7 @@ impl<'p, 'a> Plan<'p, 'a> {
     ) -> Result<Estimates, Error> {
         let all = all.settled()?;
         let independent = replicate_means.unwrap_or(&all);
-        check_count(
+        check::count(
             "the number of draws",
             independent.count(),
             2 + self.options.controls.len() as u64,

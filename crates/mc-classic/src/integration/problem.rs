@@ -9,9 +9,9 @@ use super::region::Region;
 use super::simulator::Simulator;
 use crate::designs::{BELOW_ONE, Design};
 use crate::evaluator::column;
-use crate::points::check_dimension;
 use crate::{
-    Accumulator, Error, Evaluator, FailedEvaluation, Failure, Law, Method, Points, Sobol, block_len,
+    Accumulator, Error, Evaluator, FailedEvaluation, Failure, Law, MAX_DIMENSION, Method, Points,
+    Sobol, block_len, check,
 };
 
 /// What is averaged.
@@ -40,19 +40,11 @@ impl<'a> Problem<'a> {
             Domain::Region(region) => region.dimension(),
             Domain::Law(law) => law.dimension(),
         };
-        check_dimension(expected)?;
-        match evaluator.dimension() {
-            value if value == expected => {
-                #[cfg(feature = "checkpoint")]
-                let evaluator = evaluator.recorded_as("integrand");
-                Ok(Self::Points(domain, evaluator))
-            }
-            value => Err(Error::Mismatch {
-                name: "the integrand's dimension",
-                expected,
-                value,
-            }),
-        }
+        check::dimension(expected, MAX_DIMENSION)?;
+        check::size("the integrand's dimension", evaluator.dimension(), expected)?;
+        #[cfg(feature = "checkpoint")]
+        let evaluator = evaluator.recorded_as("integrand");
+        Ok(Self::Points(domain, evaluator))
     }
 
     /// The number of uniforms behind a draw, where draws are a map of uniforms.

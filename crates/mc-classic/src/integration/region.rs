@@ -2,8 +2,7 @@
 
 use mc_simd::dispatch;
 
-use crate::points::check_dimension;
-use crate::{Error, Estimate};
+use crate::{Error, Estimate, MAX_DIMENSION, check};
 
 /// A box as an image of the unit cube, for those who write an estimator.
 #[derive(Clone, Debug)]
@@ -54,25 +53,20 @@ impl Region {
     ///
     /// If there are no pairs or too many, or one is not a range.
     pub fn new(bounds: &[(f64, f64)]) -> Result<Self, Error> {
-        check_dimension(bounds.len())?;
+        check::dimension(bounds.len(), MAX_DIMENSION)?;
         for (index, &(low, high)) in bounds.iter().enumerate() {
-            let (rule, value) = if low.is_nan() {
-                ("a range that starts at a number", low)
-            } else if high.is_nan() || high <= low {
-                ("a range that ends above its start", high)
+            let rule = if low.is_nan() || high.is_nan() || high <= low {
+                check::RISING
             } else if low.is_finite() && high.is_finite() && (high - low).is_infinite() {
-                (
-                    "a range whose width fits an f64, or an infinite one",
-                    high - low,
-                )
+                "a range whose width fits an f64, or an infinite one"
             } else {
                 continue;
             };
-            return Err(Error::Element {
-                name: "bounds",
-                index,
+            return Err(Error::Range {
+                name: format!("bounds[{index}]"),
                 rule,
-                value,
+                low,
+                high,
             });
         }
         Ok(Self {

@@ -1,13 +1,14 @@
 //! The grid baseline that Monte Carlo is measured against.
 
+use std::fmt;
+
 use mc_rng::{BulkDistribution, Open01, Rng};
 use mc_run::{Merge, Runner, Settings, Tree, Workspaces};
 use mc_simd::{dispatch, slice};
 
 use super::problem::{Buffers, evaluate, first_failure};
 use super::region::Region;
-use crate::error::check_count;
-use crate::{Error, Evaluator, FailedEvaluation, block_len, integrand};
+use crate::{Error, Evaluator, FailedEvaluation, block_len, check, integrand};
 
 const MOST_CELLS: f64 = 1e12;
 
@@ -28,7 +29,7 @@ const MOST_CELLS: f64 = 1e12;
 pub fn riemann_sum<'a>(
     bounds: &[(f64, f64)],
     cells_per_side: u64,
-    function: impl Fn(&[f64]) -> f64 + Sync + 'a,
+    function: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
 ) -> Riemann<'a> {
     Riemann {
         bounds: bounds.to_vec(),
@@ -41,6 +42,7 @@ pub fn riemann_sum<'a>(
 
 /// A Riemann sum, ready to be given options and run; see [`riemann_sum`].
 #[derive(Debug)]
+#[must_use = "nothing happens until `run` is called"]
 pub struct Riemann<'a> {
     bounds: Vec<(f64, f64)>,
     cells_per_side: u64,
@@ -77,6 +79,13 @@ impl RiemannSum {
     }
 }
 
+/// Prints the sum as an `f64` would.
+impl fmt::Display for RiemannSum {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(formatter)
+    }
+}
+
 #[derive(Clone)]
 struct Sum(f64);
 
@@ -90,7 +99,6 @@ impl Riemann<'_> {
     mc_run::settings_methods!(settings);
 
     /// Takes a uniform point of each cell in place of its midpoint, which makes the sum unbiased.
-    #[must_use]
     pub fn random_points(self) -> Self {
         Self {
             random_points: true,
@@ -126,15 +134,14 @@ impl Riemann<'_> {
             });
         }
         let per_side =
-            check_count("cells_per_side", self.cells_per_side, 1, MOST_CELLS as u64)? as f64;
+            check::count("cells_per_side", self.cells_per_side, 1, MOST_CELLS as u64)? as f64;
         let cells = (0..dimension).fold(1.0, |cells, _| cells * per_side);
-        if cells > MOST_CELLS {
-            return Err(Error::Parameter {
-                name: "the number of cells",
-                rule: "at most 1e12",
-                value: cells,
-            });
-        }
+        check::require(
+            cells <= MOST_CELLS,
+            "the number of cells",
+            "at most 1e12",
+            cells,
+        )?;
 
         let (evaluations, block_len) = (cells as u64, block_len(dimension) as u64);
         let (mut tree, workspaces) = (Tree::new(), Workspaces::new());

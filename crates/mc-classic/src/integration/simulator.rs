@@ -13,7 +13,7 @@ use crate::evaluator::{Record, column};
 use crate::{FailedEvaluation, Failure};
 
 /// Fills a table of each output in turn, from one generator.
-type Simulate<'a> = dyn Fn(&mut AnyRng<'_>, &mut [f64]) -> Result<(), Failure> + Sync + 'a;
+type Simulate<'a> = dyn Fn(&mut AnyRng<'_>, &mut [f64]) -> Result<(), Failure> + Send + Sync + 'a;
 
 pub(super) struct Simulator<'a> {
     pub outputs: usize,
@@ -41,8 +41,8 @@ impl<'a> Simulator<'a> {
     }
 
     pub fn scalar<W: Send + 'a>(
-        workspace: impl Fn() -> W + Sync + 'a,
-        simulate: impl Fn(&mut W, &mut AnyRng<'_>) -> f64 + Sync + 'a,
+        workspace: impl Fn() -> W + Send + Sync + 'a,
+        simulate: impl Fn(&mut W, &mut AnyRng<'_>) -> f64 + Send + Sync + 'a,
     ) -> Self {
         let workspaces = Workspaces::new();
         let simulate = move |rng: &mut AnyRng<'_>, values: &mut [f64]| {
@@ -56,8 +56,8 @@ impl<'a> Simulator<'a> {
 
     pub fn general<W: Send + 'a>(
         names: Vec<String>,
-        workspace: impl Fn() -> W + Sync + 'a,
-        simulate: impl Fn(&mut W, &mut AnyRng<'_>, &mut [f64]) -> Result<(), Failure> + Sync + 'a,
+        workspace: impl Fn() -> W + Send + Sync + 'a,
+        simulate: impl Fn(&mut W, &mut AnyRng<'_>, &mut [f64]) -> Result<(), Failure> + Send + Sync + 'a,
     ) -> Self {
         let (workspaces, outputs) = (Workspaces::new(), names.len());
         let simulate = move |rng: &mut AnyRng<'_>, values: &mut [f64]| {

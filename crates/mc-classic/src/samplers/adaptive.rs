@@ -7,8 +7,8 @@ use mc_simd::{exp, exp_m1, ln_1p};
 use rand::{Rng, RngExt};
 
 use crate::Error;
+use crate::check::{ordered, require};
 use crate::distr::{Exp1, Open01};
-use crate::error::{ordered, require};
 
 /// With so many knots about one draw in 500 calls the density, and only rejections add more.
 const ENOUGH_KNOTS: usize = 100;

@@ -6,7 +6,7 @@ use core::fmt;
 
 use super::draws_by_inversion;
 use crate::Error;
-use crate::error::ordered;
+use crate::check::ordered;
 use crate::special::tails::first_crossing;
 
 /// A function is checked at the multiples of one over this.

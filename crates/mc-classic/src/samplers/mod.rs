@@ -80,7 +80,7 @@ macro_rules! draws_by_inversion {
             }
 
             #[cfg(feature = "std")]
-            impl$(<$function: Fn(f64) -> f64 + Sync>)? $crate::Law for $sampler {
+            impl$(<$function: Fn(f64) -> f64 + Send + Sync>)? $crate::Law for $sampler {
                 fn dimension(&self) -> usize {
                     1
                 }

@@ -7,9 +7,11 @@ use mc_run::{Runner, Settings, Workspaces};
 use mc_simd::sqrt;
 use ndarray::{Array2, ArrayView2};
 
+use crate::check::{self, finite};
 use crate::distr::{BulkDistribution, Exp1};
-use crate::error::{check_count, check_same_length, finite};
-use crate::{Error, Estimate, Evaluator, Points, Proposal, Target, Warning, block_len, target};
+use crate::{
+    Error, Estimate, Evaluator, MAX_DIMENSION, Points, Proposal, Target, Warning, block_len, target,
+};
 
 /// The most coordinates that a run may return: 32 GiB.
 const MAX_VALUES: u64 = 1 << 32;
@@ -37,6 +39,7 @@ const WAVE: usize = 512;
 /// assert!((rate.value() - 1.0 / 1.5).abs() < 5.0 * rate.standard_error());
 /// # Ok::<(), mc_classic::Error>(())
 /// ```
+#[must_use = "nothing happens until `run` is called"]
 pub struct Rejection<'a> {
     target: Evaluator<'a>,
     proposal: Box<dyn Proposal + 'a>,
@@ -97,7 +100,7 @@ impl<'a> Rejection<'a> {
     /// The sampler for `log_density`, which need not be normalised. `log_bound` is ln K: at least
     /// the largest value of `log_density` minus the proposal's log density.
     pub fn new(
-        log_density: impl Fn(&[f64]) -> f64 + Sync + 'a,
+        log_density: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
         proposal: impl Proposal + 'a,
         log_bound: f64,
     ) -> Self {
@@ -126,14 +129,12 @@ impl<'a> Rejection<'a> {
 
     /// Sets the number of draws, which is 1,000 by default. More draws from one seed extend
     /// fewer.
-    #[must_use]
     pub fn draws(self, draws: usize) -> Self {
         Self { draws, ..self }
     }
 
     /// Sets the budget. The default is 100 proposals for each draw, or 10⁸ over the dimension if
     /// that is more.
-    #[must_use]
     pub fn max_proposals(self, max_proposals: u64) -> Self {
         Self {
             max_proposals: Some(max_proposals),
@@ -166,12 +167,12 @@ impl<'a> Rejection<'a> {
 
     fn run_on(&self, runner: &mut Runner<'_>) -> Result<Accepted, Error> {
         let dimension = self.proposal.dimension();
-        check_count("dimension", dimension as u64, 1, 1 << 24)?;
-        check_same_length("the target's dimension", self.target.dimension(), dimension)?;
+        check::dimension(dimension, MAX_DIMENSION)?;
+        check::size("the target's dimension", self.target.dimension(), dimension)?;
         finite("log_bound", self.log_bound)?;
-        let wanted = check_count("draws", self.draws as u64, 1, MAX_VALUES / dimension as u64)?;
+        let wanted = check::count("draws", self.draws as u64, 1, MAX_VALUES / dimension as u64)?;
         let usual = (100 * wanted).max(100_000_000 / dimension as u64);
-        let budget = check_count(
+        let budget = check::count(
             "max_proposals",
             self.max_proposals.unwrap_or(usual),
             1,

@@ -2,11 +2,14 @@
 
 use alloc::vec::Vec;
 
+use mc_simd::ln;
+
 use super::draws_by_inversion;
 use super::guide::Guide;
 use crate::Error;
+use crate::check::{self, require};
 use crate::distr::weighted::{largest_weight, unit_factor};
-use crate::error::{check_count, check_elements, check_same_length, require};
+use crate::distr::{Cdf, LogDensity};
 
 /// Draws from a table by inversion, so that larger uniforms give larger values.
 ///
@@ -19,6 +22,10 @@ use crate::error::{check_count, check_elements, check_same_length, require};
 ///
 /// let histogram = TableInversion::interpolated(&[0.0, 1.0, 5.0], &[0.0, 0.5, 1.0])?;
 /// assert_eq!(histogram.quantile(0.75), 3.0);
+///
+/// // Either can be a coordinate of a point.
+/// let total = expect(Independent::new(payout, 1).and(histogram, 1), |x| x[0] + x[1]).run()?;
+/// assert!((total.value() - 3.65).abs() < 5.0 * total.standard_error());
 /// # Ok::<(), mc_classic::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
@@ -36,8 +43,8 @@ impl TableInversion {
     /// If the lengths differ or are 0, a value is not finite, a weight is negative or not finite,
     /// or all weights are 0.
     pub fn discrete(values: &[f64], weights: &[f64]) -> Result<Self, Error> {
-        check_same_length("the number of weights", weights.len(), values.len())?;
-        check_elements("values", values, "finite", f64::is_finite)?;
+        check::size("the number of weights", weights.len(), values.len())?;
+        check::elements("values", values, "finite", f64::is_finite)?;
         let (factor, mut sum) = (unit_factor(largest_weight(weights)?), 0.0);
         let mut rows: Vec<_> = values
             .iter()
@@ -60,13 +67,13 @@ impl TableInversion {
     /// If the lengths differ or are 0, a list falls or is not finite, or the CDF is negative or
     /// does not end within 10⁻⁶ of 1.
     pub fn interpolated(points: &[f64], cdf: &[f64]) -> Result<Self, Error> {
-        check_count(
+        check::count(
             "the number of points",
             points.len() as u64,
             1,
             u32::MAX.into(),
         )?;
-        check_same_length("the length of cdf", cdf.len(), points.len())?;
+        check::size("the length of cdf", cdf.len(), points.len())?;
         for (name, values, mut floor) in [("points", points, f64::MIN), ("cdf", cdf, 0.0)] {
             for (index, &value) in values.iter().enumerate() {
                 if !(floor..=f64::MAX).contains(&value) {
@@ -112,6 +119,53 @@ impl TableInversion {
         let (before, after) = self.guide.span(index);
         let share = (p - before) / (after - before);
         (low * (1.0 - share) + high * share).clamp(low, high)
+    }
+}
+
+impl Cdf for TableInversion {
+    fn cdf(&self, x: f64) -> f64 {
+        if x.is_nan() {
+            return x;
+        }
+        let index = self.intervals.partition_point(|&[_, high]| high <= x);
+        let Some(&[low, high]) = self.intervals.get(index) else {
+            return 1.0;
+        };
+        let (before, after) = self.guide.span(index);
+        if x <= low {
+            return before;
+        }
+        before + (after - before) * ((0.5 * x - 0.5 * low) / (0.5 * high - 0.5 * low))
+    }
+
+    fn survival(&self, x: f64) -> f64 {
+        1.0 - self.cdf(x)
+    }
+}
+
+/// The logarithm of the probability at an atom, and of the density elsewhere.
+impl LogDensity for TableInversion {
+    fn log_density(&self, x: f64) -> f64 {
+        if x.is_nan() {
+            return x;
+        }
+        let first_atom = self
+            .intervals
+            .partition_point(|&interval| interval < [x; 2]);
+        let past_atoms = self
+            .intervals
+            .partition_point(|&interval| interval <= [x; 2]);
+        if first_atom < past_atoms {
+            return ln(self.guide.span(past_atoms - 1).1 - self.guide.span(first_atom).0);
+        }
+        let index = self.intervals.partition_point(|&[_, high]| high < x);
+        match self.intervals.get(index) {
+            Some(&[low, high]) if low <= x => {
+                let (before, after) = self.guide.span(index);
+                ln(0.5 * (after - before)) - ln(0.5 * high - 0.5 * low)
+            }
+            _ => f64::NEG_INFINITY,
+        }
     }
 }
 

@@ -126,11 +126,11 @@ fn bad_options_are_named() {
         ),
         (
             integrate(&[(0.0, 1.0), (2.0, 1.0)], |_| 1.0),
-            "bounds[1] must be a range that ends above its start, got 1.0",
+            "bounds[1] must be a range that ends above its start, got (2.0, 1.0)",
         ),
         (
             integrate(&[(f64::NAN, 1.0)], |_| 1.0),
-            "bounds[0] must be a range that starts at a number, got NaN",
+            "bounds[0] must be a range that ends above its start, got (NaN, 1.0)",
         ),
         (
             unit().evaluations(0),

@@ -1,34 +1,12 @@
 //! Inputs on which other libraries have hung, given NaN or drifted.
 
-use std::convert::Infallible;
-
 use mc_classic::Error;
 use mc_classic::prelude::*;
-use mc_classic::rng::rand::TryRng;
+use mc_testing::Stuck;
 
 use crate::checks::{assert_frequency, assert_mean, both_ways, matches_law, rng};
 
 const DRAWS: usize = 200_000;
-
-/// Gives one word for ever.
-pub struct Stuck(pub u64);
-
-impl TryRng for Stuck {
-    type Error = Infallible;
-
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        Ok(self.0 as u32)
-    }
-
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        Ok(self.0)
-    }
-
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        bytes.fill(self.0 as u8);
-        Ok(())
-    }
-}
 
 #[test]
 fn extreme_words_never_reach_the_logarithm_of_zero() -> Result<(), Error> {
@@ -199,7 +177,7 @@ fn refusals_name_the_parameter_the_rule_and_the_value() {
         ),
         (
             message(TruncatedNormal::new(0.0, 1.0, 2.0, 2.0)),
-            "high must be above low, got 2.0",
+            "(low, high) must be a range that ends above its start, got (2.0, 2.0)",
         ),
         (
             message(Dirichlet::new(&[1.0, 0.0])),

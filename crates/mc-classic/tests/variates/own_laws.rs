@@ -58,6 +58,38 @@ fn atoms_and_gaps_are_inverted_exactly() -> Result<(), Error> {
 }
 
 #[test]
+fn a_table_gives_its_cdf_and_density() -> Result<(), Error> {
+    let mixed =
+        TableInversion::interpolated(&[-1.0, 0.1, 0.1, 2.0, 3.0], &[0.25, 0.25, 0.75, 0.75, 1.0])?;
+    let densities = [
+        (-INF, 0.0),
+        (-1.0, 0.25),
+        (0.0, 0.0),
+        (0.1, 0.5),
+        (1.0, 0.0),
+        (2.0, 0.25),
+        (2.5, 0.25),
+        (3.0, 0.25),
+        (INF, 0.0),
+    ];
+    for (x, density) in densities {
+        assert_eq!(mixed.cdf(x), mixed_cdf(x), "at {x}");
+        assert!(
+            (mixed.log_density(x).exp() - density).abs() < 1e-15,
+            "at {x}"
+        );
+    }
+    let repeated = TableInversion::discrete(&[1.0, 3.0, 1.0], &[1.0, 1.0, 2.0])?;
+    assert_close(
+        repeated.log_density(1.0),
+        0.75f64.ln(),
+        1e-15,
+        "a repeated value",
+    );
+    Ok(())
+}
+
+#[test]
 fn a_smooth_cdf_takes_few_calls_at_any_scale() -> Result<(), Error> {
     for (mean, std_dev) in [(0.0, 1.0), (1e6, 1e-3), (0.0, 1e-200), (-1e250, 1e249)] {
         let (normal, calls) = (Normal::new(mean, std_dev)?, std::cell::Cell::new(0));
@@ -234,7 +266,7 @@ fn a_density_that_cannot_be_inverted_says_why() {
         "more floats",
     );
     refusal(|x| 2.0 + (1e9 * x).sin(), 0.0, 1.0, "smooth enough");
-    refusal(|_| 1.0, 1.0, 0.0, "high must be above low");
+    refusal(|_| 1.0, 1.0, 0.0, "ends above its start, got (1.0, 0.0)");
 }
 
 #[test]

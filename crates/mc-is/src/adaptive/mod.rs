@@ -5,7 +5,7 @@ mod em;
 mod pool;
 
 use mc_classic::distr::MultivariateT;
-use mc_classic::{Law, Proposal, Target, Warning, target};
+use mc_classic::{Law, Proposal, Target, Warning, check, target};
 use mc_run::{Identity, Runner};
 use mc_simd::{exp, ln, slice};
 use ndarray::{Array1, Array2};
@@ -14,7 +14,6 @@ use self::components::{Component, merged, resized};
 use self::em::Cloud;
 use self::pool::Pool;
 use crate::draws::Draws;
-use crate::error::{check, check_count, check_dimension, check_each, check_size};
 use crate::options::{Options, run_methods};
 use crate::problem::Problem;
 use crate::rows::{add_scaled, normalise};
@@ -55,7 +54,7 @@ const EARLY_SAY: f64 = 0.05;
 #[doc(alias = "AMIS", alias = "PMC")]
 pub fn adaptive_sample<'a>(
     dimension: usize,
-    log_density: impl Fn(&[f64]) -> f64 + Sync + 'a,
+    log_density: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
 ) -> Adaptive<'a> {
     Adaptive::new(target::from_fn(dimension, log_density))
 }
@@ -140,18 +139,18 @@ impl<'a> Adaptive<'a> {
 
     fn execute(&self, runner: &mut Runner<'_>) -> Result<Adapted, Error> {
         let (dimension, freedom) = (self.dimension, self.degrees_of_freedom);
-        check_dimension(dimension, 500)?;
-        check_count("components", self.components.unwrap_or(1) as u64, 1..=100)?;
-        check("degrees_of_freedom", "at least 1", freedom, freedom >= 1.0)?;
+        check::dimension(dimension, 500)?;
+        check::count("components", self.components.unwrap_or(1) as u64, 1, 100)?;
+        check::require(freedom >= 1.0, "degrees_of_freedom", "at least 1", freedom)?;
         self.options.check_stored(dimension)?;
         let (centre, scales) = self
             .start
             .clone()
             .unwrap_or((vec![0.0; dimension], vec![5.0; dimension]));
-        check_size("the length of the start's centre", centre.len(), dimension)?;
-        check_size("the number of the start's scales", scales.len(), dimension)?;
-        check_each("centre", "finite", &centre, f64::is_finite)?;
-        check_each("scales", "from 1e-100 to 1e100", &scales, |scale| {
+        check::size("the length of the start's centre", centre.len(), dimension)?;
+        check::size("the number of the start's scales", scales.len(), dimension)?;
+        check::elements("centre", &centre, "finite", f64::is_finite)?;
+        check::elements("scales", &scales, "from 1e-100 to 1e100", |scale| {
             (1e-100..=1e100).contains(&scale)
         })?;
         let matrix =

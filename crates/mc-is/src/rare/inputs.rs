@@ -31,7 +31,7 @@ use mc_classic::{Independent, Law};
 /// assert!((found.value() - exact).abs() < 5.0 * found.standard_error());
 /// # Ok::<(), mc_is::Error>(())
 /// ```
-pub trait Inputs: Sync {
+pub trait Inputs: Send + Sync {
     /// The number of inputs.
     fn dimension(&self) -> usize;
 

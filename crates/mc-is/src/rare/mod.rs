@@ -7,13 +7,12 @@ mod scouting;
 mod spindle;
 mod subset;
 
-use mc_classic::{Estimate, Evaluator, Integrand, Points, integrand};
+use mc_classic::{Estimate, Evaluator, Integrand, Points, check, integrand};
 use mc_run::{Identity, Runner, Workspaces};
 
 pub use inputs::Inputs;
 
 use crate::draws::Draws;
-use crate::error::{check_dimension, check_size};
 use crate::options::{Opaque, Options, run_methods};
 use crate::rows::places;
 use crate::session::{ANY_NUMBER, Outcome, Session};
@@ -37,7 +36,7 @@ use crate::{Error, Failures};
 /// ```
 pub fn rare_event<'a>(
     inputs: impl Inputs + 'a,
-    limit_state: impl Fn(&[f64]) -> f64 + Sync + 'a,
+    limit_state: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
 ) -> RareEvent<'a> {
     let limit_state = integrand::from_fn(inputs.dimension(), limit_state);
     RareEvent::new(inputs, limit_state)
@@ -114,13 +113,13 @@ impl<'a> RareEvent<'a> {
 
     fn execute(&self, runner: &mut Runner<'_>) -> Result<Probability, Error> {
         let dimension = self.inputs.0.dimension();
-        check_dimension(dimension, 100_000)?;
-        check_size(
+        check::dimension(dimension, 100_000)?;
+        check::size(
             "the limit state's dimension",
             self.limit_state.dimension(),
             dimension,
         )?;
-        check_size("the number of outputs", self.limit_state.outputs(), 1)?;
+        check::size("the number of outputs", self.limit_state.outputs(), 1)?;
         self.options.check()?;
         let system = System {
             inputs: &*self.inputs.0,

@@ -6,16 +6,14 @@ mod strata;
 use mc_classic::special::gamma_survival;
 use mc_classic::{
     Accumulator, Estimate, Evaluator, FailedEvaluation, Failure, Integrand, Points, Region,
-    Warning, block_len, integrand,
+    Warning, block_len, check, integrand,
 };
 use mc_rng::{BulkDistribution, Open01};
 use mc_run::{Identity, Runner, Workspaces};
-
 use mc_simd::slice;
 
 use self::map::Map;
 use self::strata::{Cells, Pass, Strata};
-use crate::error::{check_dimension, check_size};
 use crate::importance::with_checks_of;
 use crate::options::{Options, run_methods};
 use crate::rows::{add_scaled, any, effective_count, places, rescale};
@@ -51,7 +49,10 @@ const FALSE_ALARMS: f64 = 1e-3;
 /// assert!(integral.relative_error() < 0.005);
 /// # Ok::<(), mc_is::Error>(())
 /// ```
-pub fn vegas<'a>(bounds: &[(f64, f64)], function: impl Fn(&[f64]) -> f64 + Sync + 'a) -> Vegas<'a> {
+pub fn vegas<'a>(
+    bounds: &[(f64, f64)],
+    function: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
+) -> Vegas<'a> {
     Vegas::new(bounds, integrand::from_fn(bounds.len(), function))
 }
 
@@ -100,13 +101,13 @@ impl<'a> Vegas<'a> {
 
     fn execute(&self, runner: &mut Runner<'_>) -> Result<VegasIntegral, Error> {
         let dimension = self.bounds.len();
-        check_dimension(dimension, 10_000)?;
-        check_size(
+        check::dimension(dimension, 10_000)?;
+        check::size(
             "the function's dimension",
             self.function.dimension(),
             dimension,
         )?;
-        check_size("the number of outputs", self.function.outputs(), 1)?;
+        check::size("the number of outputs", self.function.outputs(), 1)?;
         self.options.check()?;
         let region = Region::new(&self.bounds)?;
         let identity = || Identity::new("VEGAS").with("the box", &self.bounds);

@@ -5,7 +5,7 @@ mod tail;
 
 use std::sync::OnceLock;
 
-use mc_classic::{Estimate, Warning};
+use mc_classic::{Estimate, Warning, check};
 use mc_rng::Rng;
 use mc_simd::{Real, dispatch, ln, map_lanes, slice};
 
@@ -13,7 +13,7 @@ pub use resample::Resampling;
 use tail::Tail;
 
 use crate::Error;
-use crate::error::{MAX_STORED, check, check_count, check_each, check_positive, check_size};
+use crate::error::MAX_STORED;
 use crate::rows::{effective_count, place_of_largest, rescale};
 
 /// Above this Pareto shape, raw weights have no variance.
@@ -71,7 +71,7 @@ impl Weights {
         dispatch!(simd => map_lanes(simd, &mut relative, #[inline(always)] |log| (log - log_unit).exp()));
         let total = slice::sum(&relative);
         if total.is_nan() || logs.is_empty() {
-            check_each("log_weights", "a number below infinity", &logs, |log| {
+            check::elements("log_weights", &logs, "a number below infinity", |log| {
                 log < f64::INFINITY
             })?;
             return Err(Error::NoWeight {
@@ -99,7 +99,7 @@ impl Weights {
     /// If `relative_efficiency` is not finite and positive.
     #[doc(alias = "r_eff")]
     pub fn with_relative_efficiency(mut self, relative_efficiency: f64) -> Result<Self, Error> {
-        self.relative_efficiency = check_positive("relative_efficiency", relative_efficiency)?;
+        self.relative_efficiency = check::positive("relative_efficiency", relative_efficiency)?;
         if !self.is_smoothed {
             self.tail.take();
         }
@@ -241,12 +241,7 @@ impl Weights {
     /// If `probability` is outside \[0, 1\], or as for [`expectation`](Self::expectation).
     pub fn quantile(&self, values: &[f64], probability: f64) -> Result<Estimate, Error> {
         const REACH: f64 = 2.0;
-        check(
-            "probability",
-            "from 0 to 1",
-            probability,
-            (0.0..=1.0).contains(&probability),
-        )?;
+        check::probability("probability", probability)?;
         let values = self.with_weight(values)?;
         let pairs = values.iter().copied().zip(self.relative.iter().copied());
         let mut sorted: Vec<(f64, f64)> = pairs.filter(|pair| pair.1 > 0.0).collect();
@@ -287,7 +282,7 @@ impl Weights {
         count: usize,
         mut rng: &mut R,
     ) -> Result<Vec<usize>, Error> {
-        check_count("the number of draws to pick", count as u64, 0..=MAX_STORED)?;
+        check::count("the number of draws to pick", count as u64, 0, MAX_STORED)?;
         Ok(scheme.pick(&self.relative, count, &mut rng))
     }
 
@@ -306,11 +301,11 @@ impl Weights {
 
     /// `values`, with 0 wherever there is no weight: a function need not exist there.
     fn with_weight(&self, values: &[f64]) -> Result<Vec<f64>, Error> {
-        check_size("the number of values", values.len(), self.logs.len())?;
+        check::size("the number of values", values.len(), self.logs.len())?;
         let values: Vec<f64> = (values.iter().zip(&self.relative))
             .map(|(&value, &weight)| if weight > 0.0 { value } else { 0.0 })
             .collect();
-        check_each("values", "finite", &values, f64::is_finite)?;
+        check::elements("values", &values, "finite", f64::is_finite)?;
         Ok(values)
     }
 

@@ -1,6 +1,5 @@
 //! Every method under `mpiexec`. The test starts this program again as its own ranks.
 
-use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use mc_is::Cluster;
@@ -77,21 +76,5 @@ fn as_one_rank(cluster: &Cluster) {
 
 #[test]
 fn ranks_share_the_work_the_answer_and_any_error() {
-    if std::env::var_os("MC_IS_RANK").is_some() {
-        return as_one_rank(&Cluster::new().unwrap());
-    }
-    for ranks in 1..=3 {
-        let mut launch = Command::new("mpiexec");
-        launch
-            .args(["-n", &ranks.to_string()])
-            .arg(std::env::current_exe().unwrap());
-        launch.args(["--exact", std::thread::current().name().unwrap()]);
-        let output = launch
-            .envs([("MC_IS_RANK", "1"), ("MPIEXEC_TIMEOUT", "240")])
-            .stdin(Stdio::null())
-            .output()
-            .unwrap();
-        let text = String::from_utf8_lossy(&output.stdout);
-        assert_eq!(text.matches("1 passed").count(), ranks, "{text}");
-    }
+    mc_testing::on_ranks(&[1, 2, 3], |_| as_one_rank(&Cluster::new().unwrap()));
 }

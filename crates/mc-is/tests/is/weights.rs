@@ -1,10 +1,8 @@
 //! Weights from any source: smoothing, estimates and resampling.
 
-use std::convert::Infallible;
-
 use mc_is::ndarray::Array2;
 use mc_is::prelude::*;
-use mc_rng::rand::TryRng;
+use mc_testing::Stuck;
 use quickcheck::{Gen, QuickCheck};
 use serde_json::Value;
 
@@ -219,25 +217,6 @@ fn resampling_is_unbiased_and_multinomial_is_noisiest() {
     assert!(errors[1..].iter().all(|&error| error < 0.5 * errors[0]));
 }
 
-struct Constant(u8);
-
-impl TryRng for Constant {
-    type Error = Infallible;
-
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        Ok(u32::from_le_bytes([self.0; 4]))
-    }
-
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        Ok(u64::from_le_bytes([self.0; 8]))
-    }
-
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        bytes.fill(self.0);
-        Ok(())
-    }
-}
-
 #[test]
 fn any_resampling_picks_only_draws_with_weight() {
     fn property(sizes: Vec<u8>, count: u8, seed: u64) -> bool {
@@ -246,8 +225,8 @@ fn any_resampling_picks_only_draws_with_weight() {
         logs.push(NONE);
         let weights = Weights::new(logs.clone()).unwrap();
         let rngs: [&mut dyn Rng; 3] = [
-            &mut Constant(0),
-            &mut Constant(255),
+            &mut Stuck(0),
+            &mut Stuck(u64::MAX),
             &mut SimdRng::seed_from_u64(seed),
         ];
         rngs.into_iter().all(|rng| {

@@ -104,7 +104,7 @@ impl Smc<(), ()> {
     /// Starts from the priors of `parameters`. Each needs a prior, or two finite bounds.
     pub fn from_fn(
         parameters: impl IntoIterator<Item = Parameter>,
-        log_likelihood: impl Fn(&[f64]) -> f64 + Sync,
+        log_likelihood: impl Fn(&[f64]) -> f64 + Send + Sync,
     ) -> Smc<impl Proposal + Clone, impl Target, BoundedMixture> {
         let parameters = Parameters::new(parameters);
         let likelihood = target::from_fn(parameters.dimension(), log_likelihood);

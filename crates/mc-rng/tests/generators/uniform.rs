@@ -1,28 +1,7 @@
-use std::convert::Infallible;
-
 use mc_rng::prelude::*;
+use mc_testing::Stuck;
 
 use crate::{check, looks_uniform};
-
-/// A generator stuck at one byte.
-struct Stuck(u8);
-
-impl rand::TryRng for Stuck {
-    type Error = Infallible;
-
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
-        Ok(u32::from_le_bytes([self.0; 4]))
-    }
-
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
-        Ok(u64::from_le_bytes([self.0; 8]))
-    }
-
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
-        bytes.fill(self.0);
-        Ok(())
-    }
-}
 
 /// `count` draws in bulk, followed by as many single ones.
 fn draws<T: Default + Clone>(
@@ -37,9 +16,9 @@ fn draws<T: Default + Clone>(
 }
 
 fn extremes<T: Default + Clone>(law: impl BulkDistribution<T>) -> Vec<T> {
-    [0, 255]
+    [0, u64::MAX]
         .into_iter()
-        .flat_map(|byte| draws(&law, Stuck(byte), 20))
+        .flat_map(|word| draws(&law, Stuck(word), 20))
         .collect()
 }
 

@@ -7,10 +7,10 @@ use rand::Rng;
 
 use super::{MAX_DIMENSION, MultiDistribution, assert_len, draws_vectors};
 use crate::Error;
+use crate::check::{self, finite};
 use crate::distr::quick_exp::quick_exp;
 use crate::distr::unit_gamma::{DEPTH_UNIT, UnitGamma};
 use crate::distr::{LARGE_SHAPE, LogDensity, log_density_at_zero};
-use crate::error::{check_count, check_elements, finite};
 use crate::special::gamma::ln_kernel;
 use crate::special::is_positive;
 
@@ -38,8 +38,8 @@ impl Dirichlet {
     /// If there are fewer than two parameters, or one of them or their sum is not finite and
     /// positive.
     pub fn new(alpha: &[f64]) -> Result<Self, Error> {
-        check_count("the length of alpha", alpha.len() as u64, 2, MAX_DIMENSION)?;
-        check_elements("alpha", alpha, "finite and positive", is_positive)?;
+        check::count("the length of alpha", alpha.len() as u64, 2, MAX_DIMENSION)?;
+        check::elements("alpha", alpha, "finite and positive", is_positive)?;
         let parts: Vec<_> = alpha.iter().map(|&shape| UnitGamma::new(shape)).collect();
         Ok(Self {
             total: finite("the sum of alpha", alpha.iter().sum())?,

@@ -9,9 +9,9 @@ use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 use rand::Rng;
 
 use super::{MultiDistribution, assert_len, draws_vectors, scale_points, squared_norms};
+use crate::check::{self, require};
 use crate::distr::bulk::{combine, map};
 use crate::distr::{BulkDistribution, Distribution, LogDensity, LogGamma, ziggurat};
-use crate::error::{check_count, check_elements, check_same_length, require};
 use crate::special::stirling::ln_rising;
 use crate::special::{LN_SQRT_2_PI, student_t_quantile};
 use crate::{Error, Law, Points, Proposal, Transform};
@@ -34,10 +34,10 @@ impl Affine {
         centre: &[f64],
         matrix: ArrayView2<'_, f64>,
     ) -> Result<Self, Error> {
-        let dimension = check_count("dimension", centre.len() as u64, 1, MAX_DIMENSION)? as usize;
-        check_elements(names[0], centre, "finite", f64::is_finite)?;
-        check_same_length("the matrix's number of rows", matrix.nrows(), dimension)?;
-        check_same_length("the matrix's number of columns", matrix.ncols(), dimension)?;
+        let dimension = check::count("dimension", centre.len() as u64, 1, MAX_DIMENSION)? as usize;
+        check::elements(names[0], centre, "finite", f64::is_finite)?;
+        check::size("the matrix's number of rows", matrix.nrows(), dimension)?;
+        check::size("the matrix's number of columns", matrix.ncols(), dimension)?;
         let refuse = |row: usize, column: usize, rule| {
             let value = matrix[[row, column]];
             Err(Error::Entry {

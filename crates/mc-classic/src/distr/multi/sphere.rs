@@ -7,11 +7,10 @@ use mc_simd::{ln, sqrt};
 use rand::Rng;
 
 use super::{MAX_DIMENSION, MultiDistribution, assert_len, draws_vectors};
-use crate::Error;
 use crate::distr::bulk::BLOCK;
 use crate::distr::{BulkDistribution, Distribution, LogDensity, ziggurat};
-use crate::error::check_count;
 use crate::special::ln_unit_ball_volume;
+use crate::{Error, check};
 
 /// The uniform law on the surface of the unit sphere, in any dimension.
 ///
@@ -52,7 +51,7 @@ macro_rules! round {
             ///
             /// If `dimension` is 0 or above 2³² − 1.
             pub fn new(dimension: usize) -> Result<Self, Error> {
-                check_count("dimension", dimension as u64, 1, MAX_DIMENSION)?;
+                check::count("dimension", dimension as u64, 1, MAX_DIMENSION)?;
                 Ok(Self(dimension))
             }
 

@@ -15,8 +15,7 @@ pub use tree::WeightedTreeIndex;
 use mc_simd::Real;
 use num_traits::AsPrimitive;
 
-use crate::Error;
-use crate::error::check_count;
+use crate::{Error, check};
 
 /// `weight`, if it can be the one at `index`.
 #[inline]
@@ -33,7 +32,7 @@ fn check_weight(index: usize, weight: f64) -> Result<f64, Error> {
 }
 
 fn check_index(index: usize, len: usize) -> Result<u64, Error> {
-    check_count(
+    check::count(
         "the number of weights",
         len as u64,
         (index as u64).saturating_add(1),
@@ -44,7 +43,7 @@ fn check_index(index: usize, len: usize) -> Result<u64, Error> {
 /// The largest of `weights`, if they make a law.
 pub(crate) fn largest_weight<W: AsPrimitive<f64>>(weights: &[W]) -> Result<f64, Error> {
     let count = weights.len();
-    check_count("the number of weights", count as u64, 1, u32::MAX.into())?;
+    check::count("the number of weights", count as u64, 1, u32::MAX.into())?;
     let mut largest = 0.0f64;
     for (index, weight) in weights.iter().enumerate() {
         largest = largest.at_least(check_weight(index, weight.as_())?);

@@ -13,9 +13,9 @@ use self::integral::Integral;
 use super::draws_by_inversion;
 use super::guide::Guide;
 use crate::Error;
+use crate::check::ordered;
 use crate::distr::bulk::{BLOCK, Flags, gather_pairs, map, mend, split_for_lanes};
 use crate::distr::{Cdf, LogDensity};
-use crate::error::ordered;
 use crate::special::tails::first_crossing;
 
 /// Coefficients of each polynomial.
