@@ -1,8 +1,10 @@
 //! What the tests of several crates share.
 
 use std::convert::Infallible;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
 
 /// A generator that gives one word for ever.
 #[derive(Clone, Copy, Debug)]
@@ -55,4 +57,23 @@ pub fn on_ranks(counts: &[usize], rank: impl Fn(PathBuf)) {
         );
         println!("{text}");
     }
+}
+
+/// A copy of the checkpoint `name` from the crate's `tests/fixtures`, and the folder that holds it.
+///
+/// With `MC_WRITE_FIXTURES` set, `write` first makes a file that is missing. One that exists is
+/// never replaced, since it stands for what users have stored.
+///
+/// # Panics
+///
+/// If there is no such file.
+pub fn stored_checkpoint(name: &str, write: impl FnOnce(&Path)) -> (TempDir, PathBuf) {
+    let stored = PathBuf::from(format!("tests/fixtures/{name}.checkpoint"));
+    if std::env::var_os("MC_WRITE_FIXTURES").is_some() && !stored.exists() {
+        write(&stored);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let copy = folder.path().join(name);
+    std::fs::copy(stored, &copy).unwrap();
+    (folder, copy)
 }

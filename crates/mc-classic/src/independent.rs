@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use mc_rng::{AnyRng, BulkDistribution};
@@ -101,12 +102,42 @@ impl Transform for Independent {
 impl Proposal for Independent {
     fn log_densities(&self, points: Points<'_>, log_densities: &mut [f64]) {
         log_densities.fill(0.0);
-        let marginals = self
-            .runs
-            .iter()
-            .flat_map(|(marginal, count)| std::iter::repeat_n(marginal, *count));
-        for (marginal, coordinate) in marginals.zip(points.coordinates()) {
-            marginal.add_log_densities(coordinate, log_densities);
+        let (len, mut first) = (points.len(), 0);
+        for (marginal, count) in &self.runs {
+            let axes = first..first + count;
+            first += count;
+            if (1..=BATCH / 8).contains(&len) && *count > 1 {
+                add_in_batches(&**marginal, points, axes, log_densities);
+            } else {
+                axes.for_each(|axis| {
+                    marginal.add_log_densities(points.coordinate(axis), log_densities)
+                });
+            }
+        }
+    }
+}
+
+/// The values that one call takes where a coordinate has few, since a law prepares for each call.
+const BATCH: usize = 512;
+
+fn add_in_batches(
+    marginal: &dyn Marginal,
+    points: Points<'_>,
+    axes: Range<usize>,
+    sums: &mut [f64],
+) {
+    let (len, mut values) = (points.len(), [0.0; BATCH]);
+    for first in axes.clone().step_by(BATCH / len) {
+        let values = &mut values[..len * (BATCH / len).min(axes.end - first)];
+        for (row, axis) in values.chunks_exact_mut(len).zip(first..) {
+            row.copy_from_slice(points.coordinate(axis));
+        }
+        let terms = &mut [0.0; BATCH][..values.len()];
+        marginal.add_log_densities(values, terms);
+        for row in terms.chunks_exact(len) {
+            sums.iter_mut()
+                .zip(row)
+                .for_each(|(sum, term)| *sum += term);
         }
     }
 }

@@ -93,16 +93,32 @@ pub fn try_from_fn(
     Closure::new(
         dimension,
         Vec::new(),
+        #[inline(always)]
         move |[scratch, _], points, values| {
-            let values = &mut values[..points.len()];
-            points.try_for_each(
-                scratch,
-                #[inline(always)]
-                |index, x| {
-                    values[index] = function(x).map_err(|failure| failure.at(index))?;
-                    Ok(())
-                },
-            )
+            let Some(x) = points.only() else {
+                return evaluate_each(&function, scratch, points, values);
+            };
+            values[0] = function(x).map_err(|failure| failure.at(0))?;
+            Ok(())
+        },
+    )
+}
+
+/// Kept apart, so that a Markov chain's call for one point is short enough to inline.
+#[inline(never)]
+fn evaluate_each(
+    function: &impl Fn(&[f64]) -> Result<f64, Failure>,
+    scratch: &mut Vec<f64>,
+    points: Points<'_>,
+    values: &mut [f64],
+) -> Result<(), Failure> {
+    let values = &mut values[..points.len()];
+    points.try_for_each(
+        scratch,
+        #[inline(always)]
+        |index, x| {
+            values[index] = function(x).map_err(|failure| failure.at(index))?;
+            Ok(())
         },
     )
 }

@@ -121,6 +121,12 @@ impl<'a> Points<'a> {
         }
     }
 
+    /// The coordinates of the only point, if they lie side by side.
+    #[inline(always)]
+    pub(crate) fn only(&self) -> Option<&'a [f64]> {
+        (self.stride == 1 && self.len == 1).then_some(self.values)
+    }
+
     /// Calls `visit` with the index and the coordinates of each point in turn. This is where
     /// functions of one point meet blocks.
     ///
@@ -133,8 +139,10 @@ impl<'a> Points<'a> {
         scratch: &mut Vec<f64>,
         mut visit: impl FnMut(usize, &[f64]) -> Result<(), E>,
     ) -> Result<(), E> {
+        if let Some(point) = self.only() {
+            return visit(0, point);
+        }
         match self.dimension {
-            _ if self.stride == 1 && self.len == 1 => visit(0, self.values),
             1 => self.in_registers::<1, E>(visit),
             2 => self.in_registers::<2, E>(visit),
             3 => self.in_registers::<3, E>(visit),

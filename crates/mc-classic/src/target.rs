@@ -243,8 +243,26 @@ type Scratch = [Vec<f64>; 2];
 
 /// Calls `write` with each point's index, the point, and `width` zeros, which it fills and which
 /// end up in `vectors`, coordinate by coordinate.
-#[inline]
+#[inline(always)]
 fn write_vectors(
+    scratch: &mut Scratch,
+    points: Points<'_>,
+    width: usize,
+    vectors: &mut [f64],
+    mut write: impl FnMut(usize, &[f64], &mut [f64]) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    match points.only() {
+        Some(x) if !vectors.is_empty() => {
+            vectors.fill(0.0);
+            write(0, x, vectors).map_err(|failure| failure.at(0))
+        }
+        _ => write_each_vector(scratch, points, width, vectors, write),
+    }
+}
+
+/// Kept apart, so that a Markov chain's call for one point is short enough to inline.
+#[inline(never)]
+fn write_each_vector(
     [transposed, vector]: &mut Scratch,
     points: Points<'_>,
     width: usize,
@@ -253,18 +271,10 @@ fn write_vectors(
 ) -> Result<(), Failure> {
     vector.resize(width, 0.0);
     points.try_for_each(transposed, |index, x| {
-        let in_place = points.len() == 1 && !vectors.is_empty();
-        let out = if in_place {
-            &mut *vectors
-        } else {
-            &mut *vector
-        };
-        out.fill(0.0);
-        write(index, x, out).map_err(|failure| failure.at(index))?;
-        if !in_place {
-            let places = vectors.iter_mut().skip(index).step_by(points.len());
-            places.zip(&*vector).for_each(|(to, from)| *to = *from);
-        }
+        vector.fill(0.0);
+        write(index, x, vector).map_err(|failure| failure.at(index))?;
+        let places = vectors.iter_mut().skip(index).step_by(points.len());
+        places.zip(&*vector).for_each(|(to, from)| *to = *from);
         Ok(())
     })
 }

@@ -1,7 +1,10 @@
 //! Tables of weighted draws.
 
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
 use mc_classic::{Accumulator, Points, Proposal, block_len};
-use mc_run::Runner;
+use mc_run::{Runner, Workspaces};
 
 use crate::rows::{gather, scale, scatter};
 use crate::session::{Outcome, Session};
@@ -28,32 +31,72 @@ impl Draws {
 
     /// The session's next `count` draws from `proposal`, weighted by one over its density.
     pub fn new(session: &mut Session<'_, '_>, proposal: &dyn Proposal, count: u64) -> Self {
-        let (first, len) = (session.take(count), block_len(proposal.dimension()) as u64);
-        let blocks = session
+        let mut draws = Self::default();
+        draws.renew(session, proposal, count);
+        draws
+    }
+
+    /// As [`new`](Self::new), in these buffers.
+    pub fn renew(&mut self, session: &mut Session<'_, '_>, proposal: &dyn Proposal, count: u64) {
+        let (first, len) = (session.take(count), block_len(proposal.dimension()));
+        if count <= len as u64 {
+            return self.fill(session.runner, proposal, first, count);
+        }
+        self.make_room(proposal.dimension(), first, count);
+        let (all, scratch) = (Mutex::new(self), Workspaces::new());
+        session
             .runner
-            .map(count.div_ceil(len) as usize, |runner, block| {
-                let (mut draws, start) = (Self::default(), block as u64 * len);
-                draws.fill(runner, proposal, first + start, len.min(count - start));
-                draws
+            .for_each((0..count).step_by(len), |runner, start| {
+                scratch.with(Self::default, |block| {
+                    block.fill(
+                        runner,
+                        proposal,
+                        first + start,
+                        (count - start).min(len as u64),
+                    );
+                    all.lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .put(block);
+                });
             });
+    }
+
+    /// Makes these `count` draws from number `first` on, without values and yet to be written.
+    pub fn make_room(&mut self, dimension: usize, first: u64, count: u64) {
+        (self.dimension, self.first) = (dimension, first);
+        for (table, rows) in [
+            (&mut self.coordinates, dimension),
+            (&mut self.log_weights, 1),
+        ] {
+            match count as usize * rows {
+                // Fresh zeros cost no memory until they are written.
+                len if len > table.capacity() => *table = vec![0.0; len],
+                len => table.resize(len, 0.0),
+            }
+        }
+        self.values.clear();
+    }
+
+    /// Writes the points and weights of `part` where their numbers put them.
+    pub fn put(&mut self, part: &Self) {
+        let (start, len) = ((part.first - self.first) as usize, self.len());
+        let rows = self.coordinates.chunks_exact_mut(len);
+        for (row, from) in rows.zip(part.points().coordinates()) {
+            row[start..][..from.len()].copy_from_slice(from);
+        }
+        self.log_weights[start..][..part.len()].copy_from_slice(&part.log_weights);
+    }
+
+    /// The draws with these places, which are consecutive.
+    pub fn slice(&self, places: Range<usize>) -> Self {
         Self {
-            first,
-            ..Self::join(proposal.dimension(), &blocks)
+            first: self.first + places.start as u64,
+            ..self.select(&Vec::from_iter(places))
         }
     }
 
-    /// As [`new`](Self::new) for one block, in these buffers.
-    pub fn renew(&mut self, session: &mut Session<'_, '_>, proposal: &dyn Proposal, count: u64) {
-        let first = session.take(count);
-        self.fill(session.runner, proposal, first, count);
-    }
-
     fn fill(&mut self, runner: &mut Runner<'_>, proposal: &dyn Proposal, first: u64, count: u64) {
-        (self.dimension, self.first) = (proposal.dimension(), first);
-        self.coordinates
-            .resize(count as usize * self.dimension, 0.0);
-        self.log_weights.resize(count as usize, 0.0);
-        self.values.clear();
+        self.make_room(proposal.dimension(), first, count);
         proposal.sample_points(&mut runner.rng(&[first]), &mut self.coordinates);
         let points = Points::new(&self.coordinates, self.dimension);
         proposal.log_densities(points, &mut self.log_weights);
@@ -96,7 +139,7 @@ impl Draws {
     /// Drops the draws from a failed one on.
     pub fn cut_at(&mut self, outcome: &Outcome) {
         if let Err(failed) = outcome {
-            *self = self.select(&Vec::from_iter(0..(failed.index - self.first) as usize));
+            *self = self.slice(0..(failed.index - self.first) as usize);
         }
     }
 

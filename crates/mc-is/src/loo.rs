@@ -5,7 +5,7 @@ use mc_run::Settings;
 use mc_simd::{ln, slice};
 use ndarray::{ArrayView2, s};
 
-use crate::rows::add_scaled;
+use crate::rows::{add_scaled, any, squared_deviations};
 use crate::weights::SMOOTHED_LIMIT;
 use crate::{Error, Weights};
 
@@ -162,7 +162,7 @@ impl Left {
         log_likelihoods: &[f64],
         relative_efficiency: f64,
     ) -> Result<Self, Error> {
-        if crate::rows::any(log_likelihoods, |log| !log.is_finite()) {
+        if any(log_likelihoods, |log| !log.is_finite()) {
             let draw = log_likelihoods
                 .iter()
                 .take_while(|log| log.is_finite())
@@ -176,13 +176,14 @@ impl Left {
         let weights = Weights::new(log_likelihoods.iter().map(|log| -log).collect::<Vec<_>>())?
             .with_relative_efficiency(relative_efficiency)?
             .smoothed();
-        let mut terms = weights.normalised_logs();
+        let (pareto_k, warning) = (weights.pareto_k(), weights.warning());
+        let mut terms = weights.into_normalised_logs();
         add_scaled(&mut terms, 1.0, log_likelihoods);
         Ok(Self {
             left_out: slice::log_sum_exp(&terms),
             left_in: slice::log_sum_exp(log_likelihoods) - ln(terms.len() as f64),
-            pareto_k: weights.pareto_k(),
-            warning: weights.warning(),
+            pareto_k,
+            warning,
         })
     }
 }
@@ -218,7 +219,7 @@ impl CrossValidation {
 fn total(terms: &[f64], draws: u64, pareto_k: Option<f64>, unfitted: bool) -> Estimate {
     let sum = slice::sum(terms);
     let mean = sum / terms.len() as f64;
-    let squares: f64 = terms.iter().map(|term| (term - mean) * (term - mean)).sum();
+    let squares = squared_deviations(terms, mean);
     let heavy = pareto_k
         .filter(|&k| k > SMOOTHED_LIMIT)
         .map(|pareto_k| Warning::HeavyTail { pareto_k });

@@ -57,7 +57,7 @@ impl<'a> Problem<'a> {
         self.target.iter().chain(&self.function).collect()
     }
 
-    /// Replaces `draws` by a block from `proposal`, and evaluates them.
+    /// Replaces `draws` by `len` from `proposal`, and evaluates them.
     pub fn fill(
         &self,
         session: &mut Session<'_, '_>,
@@ -78,8 +78,7 @@ impl<'a> Problem<'a> {
         let (mut slices, mut outcome, mut start) = (Vec::new(), Ok(()), 0);
         while outcome.is_ok() && start < draws.len() {
             let end = draws.len().min(start + (start / 4).max(16));
-            let mut slice = draws.select(&Vec::from_iter(start..end));
-            slice.first += start as u64;
+            let mut slice = draws.slice(start..end);
             outcome = self.evaluate(session, &mut slice);
             slices.push(slice);
             start = end;
@@ -124,14 +123,14 @@ impl<'a> Problem<'a> {
                 }
             }
             if is_target {
-                for (log_weight, log_density) in draws.log_weights.iter_mut().zip(values.drain(..))
-                {
+                for (log_weight, &log_density) in draws.log_weights.iter_mut().zip(&values) {
                     *log_weight = if log_density == NO_WEIGHT {
                         NO_WEIGHT
                     } else {
                         *log_weight + log_density
                     };
                 }
+                values.clear();
             }
             draws.values = values;
             draws.cut_at(&called);

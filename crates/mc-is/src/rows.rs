@@ -69,11 +69,30 @@ pub(crate) fn places(values: &[f64], wanted: impl Fn(f64) -> bool) -> Vec<usize>
 /// Whether any value is `wanted`. With no early exit, the loop vectorises.
 #[inline]
 pub(crate) fn any(values: &[f64], wanted: impl Fn(f64) -> bool) -> bool {
-    values.iter().fold(false, |any, &value| any | wanted(value))
+    dispatch!(_ => {
+        let mut found = 0;
+        for &value in values {
+            found |= u64::from(wanted(value));
+        }
+        found != 0
+    })
 }
 
 pub(crate) fn norm(values: &[f64]) -> f64 {
     slice::dot(values, values).sqrt()
+}
+
+/// Σ(x − `centre`)².
+pub(crate) fn squared_deviations(values: &[f64], centre: f64) -> f64 {
+    dispatch!(simd => {
+        let mut sum = Lanes::splat(simd, 0.0);
+        let (groups, rest) = values.as_chunks();
+        for group in groups {
+            let deviation = Lanes::new(simd, *group) - centre;
+            sum += deviation * deviation;
+        }
+        rest.iter().fold(sum.sum(), |sum, x| sum + (x - centre) * (x - centre))
+    })
 }
 
 pub(crate) fn scale(values: &mut [f64], factor: f64) {

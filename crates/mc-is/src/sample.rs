@@ -204,16 +204,17 @@ impl<'a> Sampling<'a> {
         let identity = || Identity::new("a weighted sample");
         let mut session =
             Session::open(runner, &self.options, identity, &self.problem.functions())?;
-        let (mut parts, mut outcome) = (Vec::new(), Ok(()));
+        let (mut draws, mut wave, mut outcome) = (Draws::default(), Draws::default(), Ok(()));
+        draws.make_room(dimension, 0, session.budget);
+        // A wave stays in cache from its drawing to its evaluation, and keeps the threads busy.
         while outcome.is_ok() && session.used < session.budget {
             let count = (session.budget - session.used).min(8 * block_len(dimension) as u64);
-            let mut draws = Draws::new(&mut session, proposal, count);
-            outcome = self.problem.evaluate(&mut session, &mut draws);
-            parts.push(draws);
+            outcome = self.problem.fill(&mut session, proposal, count, &mut wave);
+            draws.put(&wave);
             session.report(|| None);
         }
+        draws.cut_at(&outcome);
         session.close(outcome);
-        let draws = Draws::join(dimension, &parts);
         let strata = vec![draws.len()];
         let sample = WeightedSample::from_draws(&session, draws, strata, None);
         session.conclude(sample, WeightedSample::work)

@@ -4,29 +4,29 @@ use core::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E};
 
 use fearless_simd::prelude::*;
 
-use crate::{Lanes, Real, polynomial};
+use crate::{Lanes, ROUNDER, Real, polynomial};
 
-/// Adding this rounds to a whole number and leaves it in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 /// ln 2 − `LN_2`.
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 /// π/2 − `FRAC_PI_2`, in two parts.
 const FRAC_PI_2_REST: [f64; 2] = [6.123_233_995_736_766e-17, -1.497_384_904_859_169_8e-33];
 const EXPONENT_BIAS: f64 = 1023.0;
 
-/// (eʳ − 1 − r)/r² for |r| ≤ ln 2 / 2.
-const EXP: [f64; 11] = [
+/// The even and the odd terms of (eʳ − 1 − r)/r², for |r| ≤ ln 2 / 2.
+const EXP_EVEN: [f64; 6] = [
     0.5,
-    0.166_666_666_666_666_7,
     0.041_666_666_666_666_67,
-    0.008_333_333_333_326_136,
     0.001_388_888_888_888_374_8,
-    1.984_126_987_482_062_7e-4,
     2.480_158_732_554_774_3e-5,
-    2.755_725_540_020_642_2e-6,
     2.755_727_364_311_03e-7,
-    2.510_521_700_472_074_5e-8,
     2.091_468_696_808_687_6e-9,
+];
+const EXP_ODD: [f64; 5] = [
+    0.166_666_666_666_666_7,
+    0.008_333_333_333_326_136,
+    1.984_126_987_482_062_7e-4,
+    2.755_725_540_020_642_2e-6,
+    2.510_521_700_472_074_5e-8,
 ];
 
 /// (2 atanh(s)/s − 2)/s² in s², for |s| ≤ 3 − 2√2.
@@ -66,7 +66,10 @@ fn reduce_exp<S: Simd>(x: Lanes<S>, offset: f64) -> (Lanes<S>, Lanes<S>) {
     let shifted = x.mul_add(x.constant(LOG2_E), x.constant(ROUNDER + offset));
     let n = shifted - (ROUNDER + offset);
     let r = n.mul_add(x.constant(-LN_2_REST), n.mul_add(x.constant(-LN_2), x));
-    ((r * r).mul_add(polynomial(r, &EXP), r), shifted)
+    // Two short chains of operations, since the length of one would set the speed.
+    let square = r * r;
+    let rest = polynomial(square, &EXP_ODD).mul_add(r, polynomial(square, &EXP_EVEN));
+    (square.mul_add(rest, r), shifted)
 }
 
 #[inline(always)]

@@ -8,8 +8,8 @@ use crate::{Lanes, Real, Simd, polynomial};
 const LARGE: u8 = 8;
 const HALF_LN_TAU: f64 = 0.918_938_533_204_672_8;
 
-/// B₂ₖ / (2k(2k − 1)).
-const LN_GAMMA: [f64; 8] = [
+/// The coefficients of 1/x, 1/x³, 1/x⁵, … in Stirling's series for ln Γ(x): B₂ₖ / (2k(2k − 1)).
+pub const STIRLING: [f64; 8] = [
     1.0 / 12.0,
     -1.0 / 360.0,
     1.0 / 1260.0,
@@ -53,7 +53,7 @@ fn step_up<T: Real>(x: T) -> [T; 3] {
 pub fn ln_gamma<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     let [z, product, _] = step_up(x);
     let inverse = 1.0 / z;
-    let series = polynomial(inverse * inverse, &LN_GAMMA);
+    let series = polynomial(inverse * inverse, &STIRLING);
     let rest = inverse.mul_add(series, (HALF_LN_TAU - 0.5) - product.ln());
     let result = (z - 0.5).mul_add(z.ln() - 1.0, rest);
     let root = x.equal(x.constant(1.0)) | x.equal(x.constant(2.0));

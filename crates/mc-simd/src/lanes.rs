@@ -5,7 +5,7 @@ use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAss
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, mask64x8, u64x8};
 
-use crate::{Real, elementary, gamma, normal_cdf};
+use crate::{ROUNDER, Real, elementary, gamma, normal_cdf};
 
 /// The number of lanes, whatever the width of the processor's registers.
 pub const LANES: usize = 8;
@@ -42,6 +42,17 @@ impl<S: Simd> Lanes<S> {
             Some(whole) => Self::new(simd, *whole),
             None => Self::new(simd, padded(values, padding)),
         }
+    }
+
+    /// Splits a positive normal number as m × 2ᵉ, with m from 1 up to 2. Returns m and e.
+    #[inline(always)]
+    pub fn split_exponent(self) -> (Self, Self) {
+        let bits = self.to_bits();
+        let mantissa = Self::from_bits((bits & ((1 << 52) - 1)) | 1f64.to_bits());
+        (
+            mantissa,
+            Self::from_bits((bits >> 52) | ROUNDER.to_bits()) - (ROUNDER + 1023.0),
+        )
     }
 
     /// Writes the lanes to the start of `out`, as many as fit.

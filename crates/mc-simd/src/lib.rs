@@ -37,24 +37,35 @@
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(feature = "std")]
+mod buffer;
 mod elementary;
 mod gamma;
 mod lanes;
 mod level;
+mod movement;
 mod normal_cdf;
 mod normal_quantile;
 mod real;
+mod scalar_exp;
 pub mod slice;
 
+#[cfg(feature = "std")]
+pub use buffer::Buffer;
 pub use fearless_simd::{self, Simd};
-pub use gamma::digamma;
+pub use gamma::{STIRLING, digamma};
 pub use lanes::{LANES, Lanes, Mask, Words, map_lanes};
 #[cfg(feature = "std")]
 pub use level::at_each_level;
 pub use level::level;
+pub use movement::{filter_lanes, gather_pairs};
 pub use normal_cdf::normal_ln_cdf_slope;
 pub use normal_quantile::normal_quantile;
 pub use real::{
     Real, exp, exp_m1, ln, ln_1p, ln_gamma, log_add_exp, normal_ln_cdf, polynomial, sin_cos,
     softplus, sqrt,
 };
+
+/// Adding this to a number below 2⁵¹ in size rounds it to a whole one, which the sum's low bits
+/// then hold. Unlike a conversion, it is quick at every level.
+pub const ROUNDER: f64 = (3u64 << 51) as f64;

@@ -167,7 +167,7 @@ impl Real for f64 {
 
     #[inline(always)]
     fn exp(self) -> Self {
-        libm::exp(self)
+        crate::scalar_exp::exp(self)
     }
 
     #[inline(always)]

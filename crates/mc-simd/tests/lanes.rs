@@ -1,7 +1,7 @@
 //! Lane functions against libm, over their whole range and at every level.
 
 use mc_simd::{
-    Real, at_each_level, digamma, dispatch, log_add_exp, map_lanes, normal_ln_cdf,
+    Real, at_each_level, digamma, dispatch, filter_lanes, log_add_exp, map_lanes, normal_ln_cdf,
     normal_ln_cdf_slope, normal_quantile, slice, softplus,
 };
 use quickcheck::{Gen, QuickCheck};
@@ -82,6 +82,42 @@ macro_rules! in_lanes {
 fn exponentials_match_libm() {
     check(slice::exp, libm::exp, 1);
     check(in_lanes!(|x| x.exp_m1()), libm::expm1, 2);
+}
+
+#[test]
+fn a_single_exponential_matches_libm_and_is_nearly_always_the_nearest() {
+    let single = |values: &mut [f64]| values.iter_mut().for_each(|x| *x = mc_simd::exp(*x));
+    check(single, libm::exp, 1);
+    // Rounded from 40 decimal digits.
+    let nearest = [
+        1.2254088054640357e-156,
+        4.5707088310838915e-143,
+        1.7048497713901412e-129,
+        6.358997806298176e-116,
+        2.371871925555801e-102,
+        8.846954508567083e-89,
+        3.299866372772836e-75,
+        1.2308323805228466e-61,
+        4.590938473882946e-48,
+        1.7123953191762365e-34,
+        6.387142293058423e-21,
+        2.382369667501818e-07,
+        8886110.520507872,
+        3.314471354291638e20,
+        1.236279959951699e34,
+        4.6112576516891295e47,
+        1.7199742630376623e61,
+        6.41541134538059e74,
+        2.392913871731391e88,
+        8.925439834263385e101,
+        3.329140976453747e115,
+        1.2417516499922832e129,
+        4.631666760778223e142,
+        1.72758675078315e156,
+    ];
+    for (step, nearest) in (0..).zip(nearest) {
+        assert_eq!(mc_simd::exp(f64::from(step) * 31.25 - 359.0), nearest);
+    }
 }
 
 #[test]
@@ -198,8 +234,17 @@ fn reductions_match_plain_loops_at_any_length() {
         slice::sum(&x) == x.iter().sum::<f64>()
             && slice::dot(&x, &x) == x.iter().map(|x| x * x).sum::<f64>()
             && slice::max(&x) == x.iter().copied().fold(f64::NEG_INFINITY, f64::max)
+            && positive(&x) == x.iter().copied().filter(|&x| x > 0.0).collect::<Vec<_>>()
+    }
+    fn positive(values: &[f64]) -> Vec<f64> {
+        let mut kept = Vec::new();
+        dispatch!(simd => {
+            let keep = |run: &[f64]| kept.extend_from_slice(run);
+            filter_lanes(simd, values, 0.0, |x| (x, x.constant(0.0).less(x)), keep);
+        });
+        kept
     }
     QuickCheck::new()
-        .rng(Gen::from_size_and_seed(150, 1))
+        .rng(Gen::from_size_and_seed(600, 1))
         .quickcheck(property as fn(_) -> _);
 }

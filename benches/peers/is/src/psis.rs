@@ -16,8 +16,9 @@ pub fn compare(python: &mut Python) {
     python.call("keep_log_weights", json!({ "sets": sets }));
     let smooth = |(set, logs): (&Vec<f64>, &mut Vec<f64>)| {
         let weights = Weights::new(&set[..]).unwrap().smoothed();
-        *logs = weights.normalised_logs();
-        weights.pareto_k().unwrap()
+        let shape = weights.pareto_k().unwrap();
+        *logs = weights.into_normalised_logs();
+        shape
     };
     // Each round replaces the results of the one before.
     let mut smoothed = vec![Vec::new(); SETS];

@@ -32,7 +32,7 @@ pub enum Method {
 }
 
 /// The largest number below 1.
-pub(crate) const BELOW_ONE: f64 = 1.0 - f64::EPSILON / 2.0;
+pub(crate) const BELOW_ONE: f64 = 1f64.next_down();
 /// Indices are 32-bit words.
 pub(crate) const MOST_BITS: u32 = 32;
 
@@ -125,12 +125,14 @@ fn place_in_strata(
     index_bits: impl ExactSizeIterator<Item = usize>,
 ) {
     let depth = index_bits.len();
-    let mut columns = [0; 32];
+    let mut carries = [0; 32];
     for (digit, bit) in index_bits.enumerate() {
-        columns[bit] = 1 << (depth - 1 - digit);
+        carries[bit..]
+            .iter_mut()
+            .for_each(|carry| *carry |= 1 << (depth - 1 - digit));
     }
-    let (digits, width) = (Digits::new(columns), 1.0 / (1u64 << depth) as f64);
-    dispatch!(_ => digits.apply(start, uniforms, #[inline(always)] |cell, uniform| {
+    let (digits, width) = (Digits::new(carries), 1.0 / (1u64 << depth) as f64);
+    dispatch!(_ => digits.apply(start, uniforms, std::convert::identity, #[inline(always)] |cell, uniform| {
         ((f64::from(cell) + uniform) * width).min(BELOW_ONE)
     }));
 }

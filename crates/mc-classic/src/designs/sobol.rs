@@ -52,13 +52,8 @@ fn axes(dimension: usize) -> &'static [Digits] {
             MOST_BITS as usize,
             &parameters,
         );
-        // Bit k of an index flips bits k and k − 1 of its Gray code.
-        let column = |axis: &[u32], bit: usize| {
-            axis[bit] ^ bit.checked_sub(1).map_or(0, |below| axis[below])
-        };
-        let digits = |axis: &Vec<u32>| {
-            Digits::new(std::array::from_fn(|bit| column(axis, bit).reverse_bits()))
-        };
+        let digits =
+            |axis: &Vec<u32>| Digits::new(std::array::from_fn(|bit| axis[bit].reverse_bits()));
         directions.iter().map(digits).collect()
     });
     &all[..dimension]
@@ -127,14 +122,19 @@ impl Sobol {
         let axes = points.chunks_exact_mut(len).zip(self.axes);
         match &self.keys {
             None => axes.for_each(|(values, digits)| {
-                digits.apply(start, values, |reversed, _| {
-                    f64::from(reversed.reverse_bits()) * CELL
+                digits.apply(start, values, u32::reverse_bits, |cell, _| {
+                    f64::from(cell) * CELL
                 });
             }),
             Some(keys) => dispatch!(_ => for ((values, digits), &keys) in axes.zip(keys) {
-                digits.apply(start, values, #[inline(always)] |reversed, _| {
-                    (f64::from(scramble(reversed, keys).reverse_bits()) + 0.5) * CELL
-                });
+                digits.apply(
+                    start,
+                    values,
+                    #[inline(always)]
+                    |reversed| scramble(reversed, keys).reverse_bits(),
+                    #[inline(always)]
+                    |cell, _| (f64::from(cell) + 0.5) * CELL,
+                );
             }),
         }
     }

@@ -1,11 +1,10 @@
 //! The beta law, and the PERT law made from it.
 
-use mc_simd::{Real, dispatch, ln, slice};
+use mc_simd::{Real, dispatch, exp, ln, slice};
 use rand::Rng;
 
 use super::bulk::{BLOCK, combine, keep_successes, map};
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
-use super::quick_exp::quick_exp;
 use super::triangular::check_span;
 use super::unit_gamma::{DEPTH_UNIT, UnitGamma};
 use super::{Distribution, LARGE_SHAPE, LogDensity, choose, log_density_at_zero};
@@ -151,7 +150,7 @@ impl Distribution<f64> for Beta {
         while self.suits_johnk() {
             let [ln_ratio, ln_damping, ln_larger] =
                 johnk_exponents(self.alpha.depth(rng), self.beta.depth(rng));
-            let x = johnk_share(ln_ratio, quick_exp(ln_damping), quick_exp(ln_larger));
+            let x = johnk_share(ln_ratio, exp(ln_damping), exp(ln_larger));
             if !x.is_nan() {
                 return x;
             }
@@ -161,7 +160,7 @@ impl Distribution<f64> for Beta {
             return share(x, y);
         }
         let ln_ratio = self.alpha.ln_damping_ratio(&self.beta, rng);
-        damped_share(x, y, ln_ratio, quick_exp(-ln_ratio.abs()))
+        damped_share(x, y, ln_ratio, exp(-ln_ratio.abs()))
     }
 }
 

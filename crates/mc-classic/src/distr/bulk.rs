@@ -1,9 +1,7 @@
 //! What the bulk samplers share: block sizes, scratch space, and mending of rare lanes.
 
 use mc_rng::fill_words;
-use mc_simd::fearless_simd::f64x2;
-use mc_simd::fearless_simd::prelude::*;
-use mc_simd::{LANES, Lanes};
+use mc_simd::LANES;
 use rand::Rng;
 
 /// Values made at a time, so that every pass over them stays in the first-level cache.
@@ -105,26 +103,4 @@ pub fn fill_from_words<T, R: Rng + ?Sized>(rng: &mut R, out: &mut [T], value: im
             *slot = value(word);
         }
     }
-}
-
-/// The first and the second value of each lane's `pair`. One load fetches both, which is quicker
-/// than the processor's own gather.
-#[inline(always)]
-pub fn gather_pairs<'a, S: Simd>(simd: S, pair: impl Fn(usize) -> &'a [f64]) -> [Lanes<S>; 2] {
-    macro_rules! load {
-        ($lane:literal) => {
-            f64x2::from_slice(simd, &pair($lane)[..2])
-        };
-    }
-    let low = load!(0)
-        .combine(load!(1))
-        .combine(load!(2).combine(load!(3)));
-    let high = load!(4)
-        .combine(load!(5))
-        .combine(load!(6).combine(load!(7)));
-    let (first, second) = low.deinterleave(high);
-    [
-        Lanes::from_bits(first.bitcast()),
-        Lanes::from_bits(second.bitcast()),
-    ]
 }

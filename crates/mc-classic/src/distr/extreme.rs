@@ -6,7 +6,6 @@ use rand::Rng;
 use super::bulk::map;
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
 use super::exponential::standard_quantiles;
-use super::quick_exp::quick_exp;
 use super::{Distribution, check_location_and_scale, point_mass_log_density, ziggurat};
 use crate::Error;
 use crate::check::{finite, positive, require};
@@ -89,7 +88,7 @@ impl Growth<f64> {
 
     #[inline]
     fn at(&self, y: f64) -> f64 {
-        let root = quick_exp(self.half_exponent(y));
+        let root = exp(self.half_exponent(y));
         self.scale * root * root
     }
 

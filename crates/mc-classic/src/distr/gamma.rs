@@ -5,7 +5,6 @@ use rand::Rng;
 
 use super::bulk::{combine, map};
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density, same_law};
-use super::quick_exp::quick_exp;
 use super::unit_gamma::{DEPTH_UNIT, UnitGamma};
 use super::{
     BulkDistribution, Distribution, LARGE_SHAPE, LogDensity, NORMAL_REACH, REACH, half_degrees,
@@ -100,7 +99,7 @@ impl Distribution<f64> for Gamma {
     #[inline]
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
         if self.unit.is_damped() {
-            let root = quick_exp(ziggurat::exponential(rng) * (-0.5 / self.unit.shape));
+            let root = exp(ziggurat::exponential(rng) * (-0.5 / self.unit.shape));
             self.damped(self.unit.core(rng), root)
         } else {
             self.unit.core(rng) * self.scale

@@ -1,11 +1,11 @@
 //! The hypergeometric law.
 
-use mc_simd::{exp, ln, sqrt};
+use mc_simd::{ROUNDER, exp, ln, sqrt};
 use rand::distr::Open01;
 use rand::{Rng, RngExt};
 
 use super::count_law::{fill_from_table, table_size};
-use super::{BulkDistribution, Distribution, LogDensity, ROUNDER};
+use super::{BulkDistribution, Distribution, LogDensity};
 use crate::special::stirling::{deviance, ln_factorial_excess};
 use crate::{Error, check};
 

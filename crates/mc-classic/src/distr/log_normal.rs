@@ -1,10 +1,9 @@
 //! The log-normal law.
 
-use mc_simd::{ln, ln_1p, slice, sqrt};
+use mc_simd::{exp, ln, ln_1p, slice, sqrt};
 use rand::Rng;
 
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
-use super::quick_exp::quick_exp;
 use super::{BulkDistribution, Distribution, Normal, point_mass_log_density};
 use crate::Error;
 use crate::check::{NO_OVERFLOW, finite, not_negative, positive};
@@ -43,7 +42,7 @@ impl LogNormal {
     /// exp(`mu` + `sigma`·`zscore`).
     #[inline]
     pub fn from_zscore(&self, zscore: f64) -> f64 {
-        quick_exp(self.0.from_zscore(zscore))
+        exp(self.0.from_zscore(zscore))
     }
 
     fn is_constant(&self) -> bool {
@@ -66,7 +65,7 @@ impl LogNormal {
     }
 
     fn point(&self, wanted: Tails) -> f64 {
-        quick_exp(self.0.point(wanted))
+        exp(self.0.point(wanted))
     }
 
     fn careful_log_density(&self, x: f64) -> f64 {
@@ -77,7 +76,7 @@ impl LogNormal {
 impl Distribution<f64> for LogNormal {
     #[inline]
     fn sample<R: Rng + ?Sized>(&self, rng: &mut R) -> f64 {
-        quick_exp(self.0.sample(rng))
+        exp(self.0.sample(rng))
     }
 }
 

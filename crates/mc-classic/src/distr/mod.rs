@@ -65,7 +65,6 @@ mod inverse_gaussian;
 mod log_normal;
 pub mod multi;
 mod normal;
-mod quick_exp;
 mod ratios;
 mod skew_normal;
 mod successes;
@@ -113,9 +112,6 @@ use crate::check::{NO_OVERFLOW, finite, positive, require};
 /// A standard exponential and a standard normal variate pass these about once in 10¹⁵ draws.
 const REACH: f64 = 36.0;
 const NORMAL_REACH: f64 = 8.0;
-
-/// Adding this rounds to a whole number and leaves it in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// Above this shape, the terms of a textbook log density cancel enough to matter.
 const LARGE_SHAPE: f64 = 1000.0;

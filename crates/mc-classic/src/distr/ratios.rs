@@ -5,7 +5,6 @@ use rand::Rng;
 
 use super::bulk::{combine, map};
 use super::derive::{cdf_and_quantile, fill_by_blocks, log_density};
-use super::quick_exp::quick_exp;
 use super::unit_gamma::UnitGamma;
 use super::{Distribution, LARGE_SHAPE, LogDensity, half_degrees, log_density_at_zero, ziggurat};
 use crate::Error;
@@ -86,7 +85,7 @@ impl Distribution<f64> for StudentT {
         if !self.half.is_damped() {
             return t;
         }
-        let lift = quick_exp(ziggurat::exponential(rng) * self.mean_ln_lift());
+        let lift = exp(ziggurat::exponential(rng) * self.mean_ln_lift());
         t * lift * lift
     }
 }
@@ -195,7 +194,7 @@ impl Distribution<f64> for FisherF {
         if !self.is_damped() {
             return ratio;
         }
-        ratio * quick_exp(self.above.ln_damping_ratio(&self.below, rng) + self.ln_shift)
+        ratio * exp(self.above.ln_damping_ratio(&self.below, rng) + self.ln_shift)
     }
 }
 

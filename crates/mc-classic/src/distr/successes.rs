@@ -6,13 +6,12 @@
 //! draw in about 10 × mean that falls inside the margin.
 
 use mc_simd::fearless_simd::prelude::*;
-use mc_simd::{LANES, Lanes, Real, dispatch, ln_1p, polynomial, sqrt};
+use mc_simd::{LANES, Lanes, ROUNDER, Real, dispatch, exp, ln_1p, polynomial, sqrt};
 use rand::{Rng, RngExt};
 
 use super::bulk::{BLOCK, SHORT, mend, split_for_lanes};
 use super::count_law::{self, CountLaw, fill_from_table, table_size};
-use super::quick_exp::quick_exp;
-use super::{ROUNDER, ziggurat};
+use super::ziggurat;
 use crate::special::beta::Split;
 use crate::special::tails::Tails;
 use crate::special::{gamma, normal_cdf};
@@ -130,7 +129,7 @@ impl Masses {
             _ => (trials as f64 * ln_1p(-p), p / (1.0 - p)),
         };
         Self {
-            mass: quick_exp(ln_mass),
+            mass: exp(ln_mass),
             rate: (mean + p) * (1.0 + odds),
             odds,
         }

@@ -6,12 +6,11 @@
 
 use mc_rng::fill_words;
 use mc_simd::fearless_simd::prelude::*;
-use mc_simd::{LANES, Lanes, Real, Words, dispatch, ln, normal_quantile};
+use mc_simd::{LANES, Lanes, Real, Words, dispatch, exp, gather_pairs, ln, normal_quantile};
 use rand::distr::Open01;
 use rand::{Rng, RngExt};
 
-use super::bulk::{BLOCK, gather_pairs, mend, split_for_lanes};
-use super::quick_exp::quick_exp;
+use super::bulk::{BLOCK, mend, split_for_lanes};
 
 const LAYERS: usize = 1024;
 
@@ -120,7 +119,7 @@ fn settle<const SIGNED: bool, R: Rng + ?Sized>(mut word: u64, rng: &mut R) -> f6
             };
         }
         let y = heights[layer] + u * (heights[layer + 1] - heights[layer]);
-        if y < quick_exp(if SIGNED { -0.5 * x * x } else { -x }) {
+        if y < exp(if SIGNED { -0.5 * x * x } else { -x }) {
             return x;
         }
         word = rng.next_u64();

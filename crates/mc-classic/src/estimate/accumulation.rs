@@ -23,7 +23,7 @@ pub struct Accumulation {
 }
 
 /// How much the draws grow between updates of what counts as extreme.
-const GROWTH: u64 = 16;
+const GROWTH: u64 = 4;
 
 impl Accumulation {
     /// An accumulation of no draws, with the outputs of `like`, in blocks of `block_len` draws.

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use mc_run::Merge;
-use mc_simd::{LANES, Lanes, Real, dispatch};
+use mc_simd::{LANES, dispatch};
 
 use super::moments::{Moments, finite_range};
 use super::tail::Tail;
-use super::{Estimate, Estimates, Warning, split_exp, times_power_of_two};
+use super::weighting::weigh;
+use super::{Estimate, Estimates, Warning, times_power_of_two};
 use crate::{Error, check};
 
 /// The most outputs that an integrand, a simulation or an [`Accumulator`] may have.
@@ -198,19 +199,14 @@ impl Accumulator {
             return;
         }
         self.flush();
-        if !log_weights
-            .iter()
-            .fold(true, |all, &log_weight| all & (log_weight < f64::INFINITY))
-        {
-            return self.refuse(
-                log_weights,
-                |log_weight| log_weight < f64::INFINITY,
-                |index, value| Fault::LogWeight { index, value },
-            );
+        let allowed = |log_weight| log_weight < f64::INFINITY;
+        if !dispatch!(_ => log_weights.iter().fold(true, |all, &log| all & allowed(log))) {
+            return self.refuse(log_weights, allowed, |index, value| Fault::LogWeight {
+                index,
+                value,
+            });
         }
-        let mut weighted = values.to_vec();
-        let rows = weighted.chunks_exact_mut(log_weights.len());
-        let exponents: Vec<f64> = rows.map(|row| weigh(row, log_weights)).collect();
+        let (weighted, exponents) = weigh(values, log_weights);
         self.add(Cow::Owned(weighted), |output| exponents[output]);
     }
 
@@ -447,27 +443,6 @@ impl Accumulator {
         }
         estimate
     }
-}
-
-/// Multiplies `values` by their weights, in units of the power of two that it returns.
-fn weigh(values: &mut [f64], log_weights: &[f64]) -> f64 {
-    const NONE: f64 = f64::NEG_INFINITY;
-    dispatch!(simd => {
-        // A weight on a value of 0 must not set the scale, or the others could underflow.
-        let mut largest = Lanes::splat(simd, NONE);
-        for (values, log_weights) in values.chunks(LANES).zip(log_weights.chunks(LANES)) {
-            let is_zero = Lanes::load(simd, values, 0.0).equal(largest.constant(0.0));
-            largest = Lanes::select(is_zero, largest, largest.at_least(Lanes::load(simd, log_weights, NONE)));
-        }
-        let largest = largest.to_array().into_iter().fold(f64::MIN, f64::max);
-        let (factor, exponent) = split_exp(largest);
-        for (values, log_weights) in values.chunks_mut(LANES).zip(log_weights.chunks(LANES)) {
-            let relative = Lanes::load(simd, log_weights, NONE) - largest;
-            let weights = relative.at_most(relative.constant(0.0)).exp() * (factor / 4.0);
-            (Lanes::load(simd, values, 0.0) * weights).store(values);
-        }
-        exponent + 2.0
-    })
 }
 
 impl Merge for Accumulator {

@@ -11,6 +11,7 @@ mod several;
 mod single;
 mod tail;
 mod warning;
+mod weighting;
 
 pub use accumulation::Accumulation;
 pub(crate) use accumulator::MAX_CORRELATED;

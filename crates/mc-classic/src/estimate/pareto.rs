@@ -1,6 +1,8 @@
 //! Fitting a generalised Pareto law to the excesses of a tail.
 
-use mc_simd::{LANES, Lanes, Real, dispatch, ln, slice};
+use std::f64::consts::LN_2;
+
+use mc_simd::{LANES, Lanes, Real, dispatch, map_lanes, slice};
 
 /// A generalised Pareto law fitted to the amounts by which values exceed a threshold.
 ///
@@ -30,27 +32,31 @@ impl ParetoFit {
 
         // A grid of b = −k/σ, weighted by the profile likelihood.
         let size = 30 + excesses.len().isqrt();
-        let grid: Vec<f64> = (0..size)
-            .map(|index| {
-                1.0 / largest
-                    + (1.0 - (size as f64 / (index as f64 + 0.5)).sqrt()) / (3.0 * quartile)
-            })
-            .collect();
-        let mut weights: Vec<f64> = grid
-            .iter()
-            .map(|&b| {
-                let k = shape_given(b, excesses, mean, largest);
-                // At b = 0 the law is exponential, and −b/k is one over the mean.
-                let rate = if k == 0.0 { 1.0 / mean } else { -b / k };
-                count * (ln(rate) - k - 1.0)
-            })
-            .collect();
+        let node = |index: usize| {
+            1.0 / largest + (1.0 - (size as f64 / (index as f64 + 0.5)).sqrt()) / (3.0 * quartile)
+        };
+        let grid: Vec<f64> = (0..size).map(node).collect();
+        let mut shapes = grid.clone();
+        shapes_by_products(&mut shapes, excesses);
+        for (k, &b) in shapes.iter_mut().zip(&grid) {
+            // Factors too near 1 lose digits as they are formed, and huge ones overflow.
+            if !(b.abs() * mean > 1e-4 && b.abs() * largest < 1e18) {
+                *k = shape_given(b, excesses);
+            }
+        }
+        // At b = 0 the law is exponential, and −b/k is one over the mean.
+        let rate = |(b, &k): (&f64, &f64)| if k == 0.0 { 1.0 / mean } else { -b / k };
+        let mut weights: Vec<f64> = grid.iter().zip(&shapes).map(rate).collect();
+        slice::ln(&mut weights);
+        for (weight, k) in weights.iter_mut().zip(shapes) {
+            *weight = count * (*weight - k - 1.0);
+        }
         let most = slice::max(&weights);
         weights.iter_mut().for_each(|weight| *weight -= most);
         slice::exp(&mut weights);
 
         let b = slice::dot(&grid, &weights) / slice::sum(&weights);
-        let k = shape_given(b, excesses, mean, largest);
+        let k = shape_given(b, excesses);
         let fit = Self {
             shape: (count * k + 5.0) / (count + 10.0),
             scale: -k / b,
@@ -60,27 +66,38 @@ impl ParetoFit {
 }
 
 /// The mean of ln(1 − by), which is the likeliest shape for this b.
-fn shape_given(b: f64, excesses: &[f64], mean: f64, largest: f64) -> f64 {
-    const FACTORS: usize = 16;
-    // One logarithm can serve many factors, unless they are so near 1 that forming them loses
-    // digits, or so large that their product overflows.
-    let can_multiply = b.abs() * mean > 0.01 && b.abs() * largest < 1e18;
+fn shape_given(b: f64, excesses: &[f64]) -> f64 {
     let sum = dispatch!(simd => {
         let mut sum = Lanes::splat(simd, 0.0);
-        if can_multiply {
-            for chunk in excesses.chunks(FACTORS * LANES) {
-                let mut product = sum.constant(1.0);
-                for group in chunk.chunks(LANES) {
-                    product *= Lanes::load(simd, group, 0.0).mul_add(sum.constant(-b), sum.constant(1.0));
-                }
-                sum += product.ln();
-            }
-        } else {
-            for group in excesses.chunks(LANES) {
-                sum += (Lanes::load(simd, group, 0.0) * -b).ln_1p();
-            }
+        for group in excesses.chunks(LANES) {
+            sum += (Lanes::load(simd, group, 0.0) * -b).ln_1p();
         }
         sum.sum()
     });
     sum / excesses.len() as f64
+}
+
+/// Replaces each b by [`shape_given`] it, from one logarithm of the product of its factors.
+fn shapes_by_products(grid: &mut [f64], excesses: &[f64]) {
+    /// The factors that are multiplied before their exponent is set aside.
+    const FACTORS: usize = 16;
+    let (whole, rest) = excesses.as_chunks::<FACTORS>();
+    let last = [std::array::from_fn(|index| {
+        rest.get(index).copied().unwrap_or(0.0)
+    })];
+    dispatch!(simd => map_lanes(simd, grid, #[inline(always)] |b| {
+        let (slope, one) = (-b, b.constant(1.0));
+        let (mut mantissa, mut exponent) = (one, b.constant(0.0));
+        for chunks in [whole, &last] {
+            for chunk in chunks {
+                let mut product = slope.mul_add(b.constant(chunk[0]), one);
+                for &excess in &chunk[1..] {
+                    product *= slope.mul_add(b.constant(excess), one);
+                }
+                let parts = (mantissa * product).split_exponent();
+                (mantissa, exponent) = (parts.0, exponent + parts.1);
+            }
+        }
+        exponent.mul_add(b.constant(LN_2), mantissa.ln()) / excesses.len() as f64
+    }));
 }

@@ -1,7 +1,6 @@
 //! The most extreme values of a stream, kept for the heavy-tail check.
 
-use mc_simd::fearless_simd::prelude::SimdMask;
-use mc_simd::{LANES, Lanes, Real, dispatch};
+use mc_simd::{Real, dispatch, filter_lanes};
 
 use super::ParetoFit;
 
@@ -29,11 +28,16 @@ impl Tail {
         }
     }
 
-    /// An empty tail that ignores what this one would.
+    /// An empty tail that ignores what could not enter the fit beside this one's values.
     pub fn successor(&self) -> Self {
+        let mut floor = self.floor;
+        if self.values.len() > self.size && floor.is_finite() {
+            floor = floor.max(next_after_largest(&mut self.values.clone(), self.size));
+        }
         Self {
+            floor,
             values: Vec::new(),
-            ..*self
+            size: self.size,
         }
     }
 
@@ -51,31 +55,23 @@ impl Tail {
 
     fn gather(&mut self, values: &[f64], sign: f64) {
         let (floor, kept) = (self.floor, &mut self.values);
-        dispatch!(simd => {
-            // Packing without a branch for each value, since a few in a hundred pass.
-            let mut packed = [0.0; 33 * LANES];
-            let (groups, rest) = values.as_chunks::<LANES>();
-            for chunk in groups.chunks(32) {
-                let mut len = 0;
-                for group in chunk {
-                    let x = Lanes::new(simd, *group) * sign;
-                    let above = x.constant(floor).less(x);
-                    // The mask on the index only shows the compiler that it is in range.
-                    x.compress(above).store(&mut packed[len & (32 * LANES - 1)..]);
-                    len += above.to_bitmask().count_ones() as usize;
-                }
-                kept.extend_from_slice(&packed[..len]);
-            }
-            kept.extend(rest.iter().map(|x| x * sign).filter(|&x| x > floor));
-        });
+        dispatch!(simd => filter_lanes(
+            simd,
+            values,
+            f64::NAN,
+            #[inline(always)]
+            |x| (x * sign, x.constant(floor).less(x * sign)),
+            |above| kept.extend_from_slice(above),
+        ));
     }
 
     pub fn merge(&mut self, mut other: Self) {
         if other.floor < self.floor {
-            other.values.retain(|&value| value > self.floor);
+            self.gather(&other.values, 1.0);
+        } else {
+            self.floor = other.floor;
+            self.values.append(&mut other.values);
         }
-        self.floor = self.floor.max(other.floor);
-        self.values.append(&mut other.values);
     }
 
     /// Raises the floor if that is due, now that `seen` values have been offered.
@@ -90,11 +86,7 @@ impl Tail {
     /// Raises the floor until at most `count` values lie above it.
     fn keep(&mut self, count: usize) {
         if self.values.len() > count {
-            let next = *self
-                .values
-                .select_nth_unstable_by(count, |a, b| b.total_cmp(a))
-                .1;
-            self.floor = self.floor.max(next);
+            self.floor = self.floor.max(next_after_largest(&mut self.values, count));
             self.values.truncate(count);
         }
         self.values.retain(|&value| value > self.floor);
@@ -121,4 +113,11 @@ impl Tail {
             .for_each(|value| *value -= self.floor);
         ParetoFit::new(&mut self.values).map(|fit| (fit.shape, self.values.len()))
     }
+}
+
+/// Moves the `count` largest of `values` to the front, and returns the largest of the rest.
+fn next_after_largest(values: &mut [f64], count: usize) -> f64 {
+    *values
+        .select_nth_unstable_by(count, |a, b| b.total_cmp(a))
+        .1
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mc_run::{Runner, Workspaces};
-use mc_simd::slice;
+use mc_simd::{Buffer, slice};
 
 use super::region::Region;
 use super::simulator::Simulator;
@@ -28,9 +28,9 @@ pub(super) enum Domain<'a> {
 
 #[derive(Default)]
 pub(super) struct Buffers {
-    pub points: Vec<f64>,
+    pub points: Buffer,
     pub slopes: Vec<f64>,
-    pub values: Vec<f64>,
+    pub values: Buffer,
     pair_means: Vec<f64>,
 }
 
@@ -115,13 +115,13 @@ impl Sampling<'_, '_> {
             self.problem.outputs(),
         );
         self.buffers.with(Buffers::default, |buffers| {
-            buffers.values.resize(len * outputs, 0.0);
+            buffers.values.set_len(len * outputs);
             let outcome = match self.problem {
                 Problem::Simulation(simulator) => {
                     simulator.run(runner, draws.clone(), &mut buffers.values)
                 }
                 Problem::Points(domain, evaluator) => {
-                    buffers.points.resize(len * evaluator.dimension(), 0.0);
+                    buffers.points.set_len(len * evaluator.dimension());
                     self.choose_points(
                         runner,
                         domain,
@@ -133,21 +133,23 @@ impl Sampling<'_, '_> {
                 }
             };
             let outcome = first_failure(outcome, buffers, len);
-            let mut values = &mut buffers.values;
+            let (mut values, before_failure): (&[f64], Vec<f64>);
+            values = &buffers.values;
             if let Err(failed) = &outcome {
                 let done = failed.index as usize / per_draw * per_draw;
-                *values = values
+                before_failure = values
                     .chunks_exact(len)
                     .flat_map(|output| &output[..done])
                     .copied()
                     .collect();
+                values = &before_failure;
             }
             if self.antithetic {
                 buffers.pair_means.clear();
                 buffers
                     .pair_means
                     .extend(values.as_chunks().0.iter().map(|[a, b]| 0.5 * a + 0.5 * b));
-                values = &mut buffers.pair_means;
+                values = &buffers.pair_means;
             }
             accumulator.push_block(values);
             outcome.map_err(|failed| FailedEvaluation {

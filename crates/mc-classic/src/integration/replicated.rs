@@ -123,7 +123,9 @@ impl Rounds<'_, '_, '_> {
                 }
                 self.report(runner, Some(&estimates));
             }
-            let current = vec![Accumulation::new(&plan.blank, plan.block_len)];
+            // The values so far show which later ones are too ordinary to keep.
+            let kept = if self.is_nested { &finished[..] } else { &[] };
+            let current = vec![Accumulation::new(&self.merged(kept), plan.block_len)];
             self.state = State {
                 bits: bits + 1,
                 discarded,
@@ -232,13 +234,20 @@ impl Rounds<'_, '_, '_> {
         whole.collect()
     }
 
+    fn merged(&self, replicates: &[Accumulator]) -> Accumulator {
+        let mut all = self.plan.blank.clone();
+        replicates
+            .iter()
+            .for_each(|values| all.merge(values.clone()));
+        all
+    }
+
     /// The estimates from these replicates, and all their values.
     fn estimates(&self, replicates: &[Accumulator]) -> Result<(Estimates, Accumulator), Error> {
-        let (mut all, mut means) = (self.plan.blank.clone(), self.plan.blank.clone());
-        for values in replicates {
-            means.push_mean_of(values);
-            all.merge(values.clone());
-        }
+        let (all, mut means) = (self.merged(replicates), self.plan.blank.clone());
+        replicates
+            .iter()
+            .for_each(|values| means.push_mean_of(values));
         Ok((self.plan.estimates(&all, Some(&means), self.spent())?, all))
     }
 

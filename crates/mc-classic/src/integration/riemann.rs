@@ -151,8 +151,8 @@ impl Riemann<'_> {
                 block_len.min(evaluations - block * block_len) as usize,
             );
             workspaces.with(Buffers::default, |buffers| {
-                buffers.points.resize(len * dimension, 0.0);
-                buffers.values.resize(len, 0.0);
+                buffers.points.set_len(len * dimension);
+                buffers.values.set_len(len);
                 if self.random_points {
                     Open01.fill(&mut runner.rng(&[block]), &mut buffers.points);
                 } else {

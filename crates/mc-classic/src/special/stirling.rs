@@ -1,27 +1,16 @@
 //! Differences of ln Γ that keep their digits when the terms nearly cancel.
 
-use mc_simd::{ln, ln_1p, ln_gamma, polynomial};
+use mc_simd::{STIRLING, ln, ln_1p, ln_gamma, polynomial};
 
 use super::{LN_SQRT_2_PI, is_positive};
 
 /// From here on, Stirling's series is exact to rounding.
 pub const LARGE: f64 = 10.0;
 
-/// Stirling's series: the coefficients of 1/x, 1/x³, 1/x⁵, …
-const SERIES: [f64; 7] = [
-    1.0 / 12.0,
-    -1.0 / 360.0,
-    1.0 / 1260.0,
-    -1.0 / 1680.0,
-    1.0 / 1188.0,
-    -691.0 / 360_360.0,
-    1.0 / 156.0,
-];
-
 /// ln Γ(x) − ((x − ½) ln x − x + ln √(2π)), for x ≥ [`LARGE`].
 pub fn correction(x: f64) -> f64 {
     let inverse = 1.0 / x;
-    inverse * polynomial(inverse * inverse, &SERIES)
+    inverse * polynomial(inverse * inverse, &STIRLING)
 }
 
 /// ln Γ(x + step) − ln Γ(x), accurate however small the step is beside x.
@@ -39,7 +28,7 @@ pub fn ln_rising(mut x: f64, step: f64) -> f64 {
     // The divided difference of the correction, by Horner's rule.
     let (near, far) = (1.0 / x, 1.0 / (x + step));
     let (mut value, mut slope) = (0.0, 0.0);
-    for coefficient in SERIES.iter().rev().flat_map(|&odd| [odd, 0.0]) {
+    for coefficient in STIRLING.iter().rev().flat_map(|&odd| [odd, 0.0]) {
         slope = slope * far + value;
         value = value * near + coefficient;
     }

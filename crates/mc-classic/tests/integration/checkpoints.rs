@@ -263,21 +263,17 @@ fn a_missing_folder_shows_before_any_work() {
 #[test]
 fn the_stored_files_of_each_version_still_resume() {
     for (name, number) in [("plain-v1", 0), ("sobol-v1", 1), ("simulation-v1", 8)] {
-        let stored =
-            Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/{name}.checkpoint"));
-        let (_folder, path) = new_file();
         let run = |evaluations| {
             runs(&|value| value)
                 .swap_remove(number)
                 .evaluations(evaluations)
         };
-        if std::env::var_os("MC_WRITE_FIXTURES").is_some() && !stored.exists() {
+        let (_folder, path) = mc_testing::stored_checkpoint(name, |path| {
             run([2100, 1 << 16][number % 2])
-                .checkpoint(&stored)
+                .checkpoint(path)
                 .run()
                 .unwrap();
-        }
-        fs::copy(stored, &path).unwrap();
+        });
         // The tail fit sums in an order that the standard library's selection decides.
         let [resumed, unbroken] =
             [run(1 << 17).checkpoint(&path), run(1 << 17)].map(|run| run.run().unwrap());

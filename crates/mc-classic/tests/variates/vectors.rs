@@ -231,3 +231,23 @@ fn multivariate_laws_have_their_projections_and_densities() -> Result<(), Error>
     assert!(refused(array![[1.0, 2.0], [2.0, 1.0]]).contains("positive definite"));
     Ok(())
 }
+
+#[test]
+fn independent_log_densities_have_the_same_bits_in_blocks_of_any_length() -> Result<(), Error> {
+    let (normal, count) = (Normal::new(1.0, 2.0)?, Poisson::new(3.0)?);
+    let law = Independent::new(normal, 700).and(count, 3).and(Exp1, 1);
+    let mut values = vec![0.0; 704 * 100];
+    law.sample_points(&mut rng().into(), &mut values);
+    let (points, mut whole) = (Points::new(&values, 704), [0.0; 100]);
+    law.log_densities(points, &mut whole);
+    for len in [0, 1, 7, 64, 65] {
+        let mut part = vec![0.0; len];
+        law.log_densities(points.slice(30..30 + len), &mut part);
+        assert_eq!(part, whole[30..30 + len]);
+    }
+    let point = points.point(0);
+    let normals = point[..700].iter().map(|&x| normal.log_density(x));
+    let counts = point[700..703].iter().map(|&k| count.log_density(k as u64));
+    assert!((normals.chain(counts).sum::<f64>() - point[703] - whole[0]).abs() < 1e-10);
+    Ok(())
+}

@@ -16,7 +16,7 @@ use self::pool::Pool;
 use crate::draws::Draws;
 use crate::options::{Options, run_methods};
 use crate::problem::Problem;
-use crate::rows::{add_scaled, normalise};
+use crate::rows::{add_scaled, normalise, scale};
 use crate::session::{Outcome, Session};
 use crate::{Error, Mixture, Resampling, WeightedSample, Weights};
 
@@ -366,13 +366,10 @@ fn cloud(
     let weights = at(strength)?;
 
     // Thinning by the roots of the weights keeps the cost down, and faint modes in.
-    let mut roots: Vec<f64> = weights
-        .normalised_logs()
-        .iter()
-        .map(|log| log / 2.0)
-        .collect();
-    slice::exp(&mut roots);
     let count = weights.ess();
+    let mut roots = weights.into_normalised_logs();
+    scale(&mut roots, 0.5);
+    slice::exp(&mut roots);
     let kept = (4.0 * count.max(wanted)).min(20_000.0) as usize + 8;
     let key = [u64::MAX - 1, session.used, base.len() as u64];
     let picks = Resampling::Systematic.pick(&roots, kept, &mut session.runner.rng(&key));

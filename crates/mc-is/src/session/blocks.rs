@@ -35,7 +35,7 @@ impl<T: Merge> Merge for Block<T> {
 
 /// The draws that first show what counts as extreme, and how much they grow between updates.
 const FIRST_STAGE: u64 = 1024;
-const GROWTH: u64 = 16;
+const GROWTH: u64 = 4;
 
 impl Session<'_, '_> {
     /// Spends `count` evaluations in blocks of `len`, on every thread and rank. `fill` gets a

@@ -1,7 +1,8 @@
 //! The change of variable that VEGAS learns for each coordinate.
 
 use mc_run::Runner;
-use mc_simd::{dispatch, slice};
+use mc_simd::fearless_simd::prelude::*;
+use mc_simd::{LANES, Lanes, ROUNDER, Real, dispatch, gather_pairs, slice};
 
 use crate::rows::{effective_count, normalise};
 
@@ -32,26 +33,25 @@ impl Map {
     /// Maps a block of points within the open cube, and writes the Jacobians and as many of the
     /// coordinates' bins as there is room for.
     pub fn apply(&self, points: &mut [f64], jacobians: &mut Vec<f64>, bins: &mut [u16]) {
-        const LAST: f64 = 1.0 - f64::EPSILON / 2.0;
-        // Adding this leaves the nearest whole number in the low bits.
-        const WHOLE: f64 = 1.5 * (1u64 << 52) as f64;
+        const LAST: f64 = 1f64.next_down();
         let (count, mask) = (self.bins as f64, self.bins - 1);
         let len = points.len() * self.bins / self.table.len();
         jacobians.clear();
         jacobians.resize(len, 1.0);
-        dispatch!(_ => {
+        dispatch!(simd => {
             for (bin, y) in bins.iter_mut().zip(&*points) {
-                *bin = ((y * count - 0.5 + WHOLE).to_bits() as usize & mask) as u16;
+                *bin = ((y * count - 0.5 + ROUNDER).to_bits() as usize & mask) as u16;
             }
             for (row, table) in points.chunks_exact_mut(len).zip(self.table.chunks_exact(self.bins)) {
                 let table = &table[..=mask];
-                for (y, jacobian) in row.iter_mut().zip(&mut *jacobians) {
-                    let position = *y * count;
-                    let whole = position - 0.5 + WHOLE;
-                    let [start, width] = table[whole.to_bits() as usize & mask];
-                    let x = start + width * (position - (whole - WHOLE));
-                    *y = if x < LAST { x } else { LAST };
-                    *jacobian *= width * count;
+                for (group, jacobians) in row.chunks_mut(LANES).zip(jacobians.chunks_mut(LANES)) {
+                    let position = Lanes::load(simd, group, 0.5) * count;
+                    let whole = position - 0.5 + ROUNDER;
+                    let bins = whole.to_bits().to_array();
+                    let [start, width] = gather_pairs(simd, #[inline(always)] |lane| &table[bins[lane] as usize & mask]);
+                    let x = start + width * (position - (whole - ROUNDER));
+                    x.at_most(x.constant(LAST)).store(group);
+                    (Lanes::load(simd, jacobians, 1.0) * (width * count)).store(jacobians);
                 }
             }
         });

@@ -10,7 +10,7 @@ use mc_classic::{
 };
 use mc_rng::{BulkDistribution, Open01};
 use mc_run::{Identity, Runner, Workspaces};
-use mc_simd::slice;
+use mc_simd::{Buffer, dispatch, slice};
 
 use self::map::Map;
 use self::strata::{Cells, Pass, Strata};
@@ -147,7 +147,7 @@ struct Run<'r, 'a> {
 /// The buffers of a block.
 #[derive(Default)]
 struct Block {
-    points: Vec<f64>,
+    points: Buffer,
     jacobians: Vec<f64>,
     slopes: Vec<f64>,
     /// The function times the Jacobians.
@@ -247,7 +247,7 @@ impl Run<'_, '_> {
             bins,
         } = block;
         let (dimension, first) = (self.region.dimension(), session.take(len as u64));
-        points.resize(len * dimension, 0.0);
+        points.set_len(len * dimension);
         values.resize(len, 0.0);
         Open01.fill(&mut session.runner.rng(&[first]), points);
         stratify(points, slopes);
@@ -261,14 +261,10 @@ impl Run<'_, '_> {
             values,
         );
         for factors in slopes.chunks_exact(len).chain([&jacobians[..]]) {
-            for (value, factor) in values.iter_mut().zip(factors) {
+            dispatch!(_ => for (value, &factor) in values.iter_mut().zip(factors) {
                 // Neither a failure's NaN nor 0 × ∞ adds anything.
-                *value = if value.abs() > 0.0 {
-                    *value * factor
-                } else {
-                    0.0
-                };
-            }
+                *value = if value.abs() > 0.0 { *value * factor } else { 0.0 };
+            });
         }
         let overflow = any(values, f64::is_infinite)
             .then(|| places(values, f64::is_infinite)[0])

@@ -2,7 +2,7 @@
 
 use mc_classic::{Accumulator, Estimate, Warning};
 use mc_run::Merge;
-use mc_simd::{dispatch, slice};
+use mc_simd::{ROUNDER, dispatch, slice};
 use serde::{Deserialize, Serialize};
 
 use crate::rows::rescale;
@@ -62,14 +62,15 @@ impl Strata {
 
     /// Moves a block of uniform points, the first of which is `start` in its pass, into their cells.
     pub fn place(&self, start: u64, points: &mut [f64], cells: &mut Vec<f64>) {
-        // With these bits above it, a whole number becomes that much more than 2⁵².
-        const WHOLE: f64 = (1u64 << 52) as f64;
-        const LAST: f64 = 1.0 - f64::EPSILON / 2.0;
+        const LAST: f64 = 1f64.next_down();
         let len = points.len() / self.halvings.len();
         cells.clear();
         let first = self.ends.partition_point(|&end| end <= start);
         for (cell, end) in self.ends.iter().enumerate().skip(first) {
-            cells.resize((len as u64).min(end - start) as usize, WHOLE + cell as f64);
+            cells.resize(
+                (len as u64).min(end - start) as usize,
+                ROUNDER + cell as f64,
+            );
             if cells.len() == len {
                 break;
             }
@@ -82,7 +83,7 @@ impl Strata {
                 }
                 let (mask, width) = ((1u64 << halvings) - 1, 1.0 / f64::from(1 << halvings));
                 for (y, cell) in row.iter_mut().zip(&*cells) {
-                    let place = f64::from_bits(cell.to_bits() >> shift & mask | WHOLE.to_bits()) - WHOLE;
+                    let place = f64::from_bits(cell.to_bits() >> shift & mask | ROUNDER.to_bits()) - ROUNDER;
                     let moved = (place + *y) * width;
                     *y = if moved < LAST { moved } else { LAST };
                 }

@@ -7,14 +7,14 @@ use std::sync::OnceLock;
 
 use mc_classic::{Estimate, Warning, check};
 use mc_rng::Rng;
-use mc_simd::{Real, dispatch, ln, map_lanes, slice};
+use mc_simd::{Buffer, LANES, Lanes, Real, dispatch, ln, slice};
 
 pub use resample::Resampling;
 use tail::Tail;
 
 use crate::Error;
 use crate::error::MAX_STORED;
-use crate::rows::{effective_count, place_of_largest, rescale};
+use crate::rows::{any, effective_count, place_of_largest, rescale, squared_deviations};
 
 /// Above this Pareto shape, raw weights have no variance.
 const RAW_LIMIT: f64 = 0.5;
@@ -44,7 +44,7 @@ pub(crate) const SMOOTHED_LIMIT: f64 = 0.7;
 pub struct Weights {
     logs: Vec<f64>,
     /// The weights in units of e^`log_unit`, none above 1.
-    relative: Vec<f64>,
+    relative: Buffer,
     log_unit: f64,
     /// The sum of `relative`.
     total: f64,
@@ -67,9 +67,16 @@ impl Weights {
     pub fn new(log_weights: impl Into<Vec<f64>>) -> Result<Self, Error> {
         let logs = log_weights.into();
         let log_unit = slice::max(&logs);
-        let mut relative = logs.clone();
-        dispatch!(simd => map_lanes(simd, &mut relative, #[inline(always)] |log| (log - log_unit).exp()));
-        let total = slice::sum(&relative);
+        let mut relative = Buffer::zeros(logs.len());
+        let total = dispatch!(simd => {
+            let mut total = Lanes::splat(simd, 0.0);
+            for (logs, relative) in logs.chunks(LANES).zip(relative.chunks_mut(LANES)) {
+                let weights = (Lanes::load(simd, logs, f64::NEG_INFINITY) - log_unit).exp();
+                weights.store(relative);
+                total += weights;
+            }
+            total.sum()
+        });
         if total.is_nan() || logs.is_empty() {
             check::elements("log_weights", &logs, "a number below infinity", |log| {
                 log < f64::INFINITY
@@ -127,10 +134,11 @@ impl Weights {
     }
 
     /// The logarithms of the [`normalised`](Self::normalised) weights, which do not underflow.
-    pub fn normalised_logs(&self) -> Vec<f64> {
-        let (log_unit, log_total) = (self.log_unit, ln(self.total));
-        let mut logs = self.logs.clone();
-        dispatch!(simd => map_lanes(simd, &mut logs, #[inline(always)] |log| (log - log_unit) - log_total));
+    pub fn into_normalised_logs(self) -> Vec<f64> {
+        let (mut logs, log_unit, log_total) = (self.logs, self.log_unit, ln(self.total));
+        dispatch!(_ => for log in &mut logs {
+            *log = (*log - log_unit) - log_total;
+        });
         logs
     }
 
@@ -202,17 +210,13 @@ impl Weights {
     /// If there is not one value for each weight, or one with weight is not finite.
     pub fn expectation(&self, values: &[f64]) -> Result<Estimate, Error> {
         let mut terms = self.with_weight(values)?;
-        let mean = slice::dot(&self.normalised(), &terms);
+        let mean = self.mean_of(&terms);
         let heaviest = terms[place_of_largest(&self.relative)];
         // Measured from a typical value, in units of the largest gap, so that digits are kept
         // far from 0 and squares stay in range.
-        for (term, weight) in terms.iter_mut().zip(&self.relative) {
-            *term = if *weight > 0.0 {
-                *term / 2.0 - heaviest / 2.0
-            } else {
-                0.0
-            };
-        }
+        dispatch!(_ => for (term, &weight) in terms.iter_mut().zip(&*self.relative) {
+            *term = if weight > 0.0 { *term / 2.0 - heaviest / 2.0 } else { 0.0 };
+        });
         let unit = rescale(&mut terms);
         if unit == 0.0 {
             let constant = if heaviest == 0.0 {
@@ -223,7 +227,7 @@ impl Weights {
             return Ok(self.checked(constant));
         }
         let centre = slice::dot(&self.relative, &terms) / self.total;
-        for (term, weight) in terms.iter_mut().zip(&self.relative) {
+        for (term, weight) in terms.iter_mut().zip(&*self.relative) {
             *term = (*term - centre) * weight;
         }
         let unit = unit * rescale(&mut terms);
@@ -256,7 +260,7 @@ impl Weights {
             sorted[place.min(sorted.len() - 1)].0
         };
         let value = at(probability);
-        let terms: Vec<f64> = (values.iter().zip(&self.relative))
+        let terms: Vec<f64> = (values.iter().zip(&*self.relative))
             .map(|(x, weight)| (f64::from(u8::from(*x <= value)) - probability) * weight)
             .collect();
         let reach = REACH * self.error_of_sum(&terms) / total;
@@ -302,11 +306,21 @@ impl Weights {
     /// `values`, with 0 wherever there is no weight: a function need not exist there.
     fn with_weight(&self, values: &[f64]) -> Result<Vec<f64>, Error> {
         check::size("the number of values", values.len(), self.logs.len())?;
-        let values: Vec<f64> = (values.iter().zip(&self.relative))
+        let values: Vec<f64> = (values.iter().zip(&*self.relative))
             .map(|(&value, &weight)| if weight > 0.0 { value } else { 0.0 })
             .collect();
-        check::elements("values", &values, "finite", f64::is_finite)?;
+        if any(&values, |value| !value.is_finite()) {
+            check::elements("values", &values, "finite", f64::is_finite)?;
+        }
         Ok(values)
+    }
+
+    fn mean_of(&self, values: &[f64]) -> f64 {
+        match slice::dot(&self.relative, values) / self.total {
+            mean if mean.is_finite() => mean,
+            // The sum has overflowed, though the mean cannot.
+            _ => slice::dot(&self.normalised(), values),
+        }
     }
 
     /// The standard error of the sum of one term for each draw.
@@ -322,11 +336,7 @@ impl Weights {
             } else {
                 0.0
             };
-            let squares: f64 = stratum
-                .iter()
-                .map(|term| (term - mean) * (term - mean))
-                .sum();
-            variance += squares * count / (count - 1.0).max(1.0);
+            variance += squared_deviations(stratum, mean) * count / (count - 1.0).max(1.0);
         }
         (variance / self.relative_efficiency).sqrt()
     }

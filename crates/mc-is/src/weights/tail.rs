@@ -1,8 +1,8 @@
 //! The Pareto check on the largest weights, and their smoothing.
 
 use mc_classic::{Estimate, ParetoFit, Warning};
-use mc_simd::fearless_simd::prelude::SimdMask;
-use mc_simd::{LANES, Lanes, Real, dispatch, ln, map_lanes, slice};
+use mc_simd::fearless_simd::prelude::*;
+use mc_simd::{LANES, Lanes, Real, Words, dispatch, filter_lanes, ln, map_lanes, slice};
 
 /// A Pareto law is fitted to no fewer values.
 const LEAST_FITTED: usize = 5;
@@ -117,7 +117,8 @@ fn judge(values: &[f64], members: &[(f64, usize)], cutoff: f64, size: usize) -> 
     if is_top(cutoff) || tied >= LEAST_FITTED.max(members.len() / 2) {
         return Verdict::Bounded;
     }
-    if top_few().sum::<f64>() >= NEARLY_ALL * slice::sum(values) {
+    let few_hold = |total: f64| top_few().sum::<f64>() >= NEARLY_ALL * total;
+    if few_hold(members.iter().map(|member| member.0).sum()) && few_hold(slice::sum(values)) {
         return Verdict::TooFew;
     }
     let mut excesses: Vec<f64> = members.iter().map(|member| member.0 - cutoff).collect();
@@ -134,18 +135,30 @@ fn judge(values: &[f64], members: &[(f64, usize)], cutoff: f64, size: usize) -> 
 ///
 /// Numbers that are not negative are in the order of their bits, and integers sort fastest.
 fn largest(values: &[f64], count: usize) -> Vec<(f64, usize)> {
-    let places = places_from(values, floor_for(values, count));
-    // Each value's leading bits, above its rank among the places.
-    let ranks = places.len().next_power_of_two() as u64 - 1;
-    let key = |(rank, &place): (usize, &usize)| values[place].to_bits() & !ranks | rank as u64;
-    let mut keys: Vec<u64> = places.iter().enumerate().map(key).collect();
+    // Each value's leading bits, above its place.
+    let (floor, mask) = (
+        floor_for(values, count),
+        values.len().next_power_of_two() as u64 - 1,
+    );
+    let mut keys: Vec<u64> = Vec::with_capacity(2 * count);
+    dispatch!(simd => {
+        let mut places = Words::load_array(simd, std::array::from_fn(|lane| lane as u64));
+        filter_lanes(
+            simd,
+            values,
+            -1.0,
+            #[inline(always)]
+            |x| {
+                let key = Lanes::from_bits((x.to_bits() & !mask) | places);
+                places += LANES as u64;
+                (key, x.constant(floor).less_equal(x))
+            },
+            |passed| keys.extend(passed.iter().map(|key| key.to_bits())),
+        );
+    });
     keys.sort_unstable();
-    let member = |key: &u64| places[(key & ranks) as usize];
-    let mut members: Vec<_> = keys
-        .iter()
-        .map(member)
-        .map(|place| (values[place], place))
-        .collect();
+    let member = |key: u64| (values[(key & mask) as usize], (key & mask) as usize);
+    let mut members: Vec<_> = keys.into_iter().map(member).collect();
     if !members.is_sorted_by_key(|member| member.0.to_bits()) {
         members.sort_by_key(|member| member.0.to_bits());
     }
@@ -166,21 +179,4 @@ fn floor_for(values: &[f64], count: usize) -> f64 {
     *maxima
         .select_nth_unstable_by_key(groups - count, |most| most.to_bits())
         .1
-}
-
-/// The places of the values that are not below `floor`.
-fn places_from(values: &[f64], floor: f64) -> Vec<usize> {
-    let mut places = Vec::with_capacity(values.len() / 8);
-    dispatch!(simd => for (start, chunk) in (0..).step_by(64).zip(values.chunks(64)) {
-        let mut passed = 0u64;
-        for (index, group) in chunk.chunks(LANES).enumerate() {
-            let below = Lanes::load(simd, group, -1.0).less(Lanes::splat(simd, floor));
-            passed |= (!below.to_bitmask() & 0xff) << (LANES * index);
-        }
-        while passed != 0 {
-            places.push(start + passed.trailing_zeros() as usize);
-            passed &= passed - 1;
-        }
-    });
-    places
 }

@@ -61,11 +61,11 @@ fn seeded_results_are_pinned() {
     let pinned = [
         3.1550893023795292,
         0.49899357902683444,
-        3.1419928204348073,
+        3.1419928204348047,
         0.5004679059651106,
-        3.1351443515595143,
+        3.135144351559513,
         0.5000740442918324,
-        0.0013433429500639045,
+        0.0013433429500639047,
         0.0012597727002389763,
     ];
     let values = METHODS.map(|method| Run::new(method).estimate().value());
@@ -283,4 +283,15 @@ fn a_billion_draws_fit_in_a_few_megabytes() {
     };
     let held = allocation_counter::measure(|| assert_agrees(&run.estimate(), run.exact(), 2e-4));
     assert!(held.bytes_max < 5_000_000, "{held:?}");
+}
+
+#[test]
+fn a_run_can_be_prepared_on_one_thread_and_made_on_another() {
+    fn is_send<T: Send>() {}
+    is_send::<(Importance<'_, mc_is::Integral>, Sampling<'_>, Adaptive<'_>)>();
+    is_send::<(Descent<'_>, RareEvent<'_>, MonteCarlo<'_>)>();
+    let run = vegas(&[(0.0, 1.0)], |x| x[0]).evaluations(1000);
+    let here = run.run().unwrap().estimate;
+    let there = std::thread::spawn(move || run.run().unwrap().estimate);
+    assert_eq!(there.join().unwrap(), here);
 }

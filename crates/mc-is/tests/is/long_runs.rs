@@ -226,20 +226,18 @@ fn another_runs_checkpoint_is_refused_and_left_alone() {
     assert_refused(from(0.1), "the proposal");
 }
 
-/// Each file is that of `saved` with 5,001 evaluations, cancelled after 3,000 calls. The adaptive
-/// mixture has none, since it resumes only on the kind of processor that saved it.
+/// The adaptive mixture has no file, since it resumes only on the kind of processor that saved it.
 #[test]
 fn stored_checkpoints_resume() {
-    let folder = tempfile::tempdir().unwrap();
     for method in METHODS.into_iter().filter(|&method| method != "adaptive") {
-        let (name, path) = (
-            format!("{method}-v1.checkpoint"),
-            folder.path().join(method),
-        );
-        let stored = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fixtures")
-            .join(name);
-        std::fs::copy(stored, &path).unwrap();
+        let write = |path: &Path| {
+            let run = Run {
+                evaluations: 5001,
+                ..saved(method, path)
+            };
+            cancelled_after(&run, 3000).0.unwrap();
+        };
+        let (_folder, path) = mc_testing::stored_checkpoint(&format!("{method}-v1"), write);
         let run = Run {
             evaluations: 5001,
             ..saved(method, &path)

@@ -46,7 +46,7 @@ fn smoothing_matches_arviz() {
             None => assert_eq!(smoothed.warning(), Some(Warning::TailNotEstimable)),
         }
         for (ours, theirs) in smoothed
-            .normalised_logs()
+            .into_normalised_logs()
             .iter()
             .zip(numbers(&case["smoothed"]))
         {

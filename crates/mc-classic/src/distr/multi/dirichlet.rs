@@ -2,13 +2,12 @@
 
 use alloc::vec::Vec;
 
-use mc_simd::{ln, ln_gamma};
+use mc_simd::{exp, ln, ln_gamma};
 use rand::Rng;
 
 use super::{MAX_DIMENSION, MultiDistribution, assert_len, draws_vectors};
 use crate::Error;
 use crate::check::{self, finite};
-use crate::distr::quick_exp::quick_exp;
 use crate::distr::unit_gamma::{DEPTH_UNIT, UnitGamma};
 use crate::distr::{LARGE_SHAPE, LogDensity, log_density_at_zero};
 use crate::special::gamma::ln_kernel;
@@ -67,7 +66,7 @@ impl MultiDistribution<f64> for Dirichlet {
         let mut sum = 0.0;
         for (x, part) in output.iter_mut().zip(&self.parts) {
             let damping = if self.any_damped {
-                quick_exp((least - *x) * DEPTH_UNIT)
+                exp((least - *x) * DEPTH_UNIT)
             } else {
                 1.0
             };

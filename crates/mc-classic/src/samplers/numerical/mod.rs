@@ -7,14 +7,14 @@ use alloc::vec::Vec;
 use core::f64::consts::PI;
 
 use mc_simd::fearless_simd::prelude::*;
-use mc_simd::{LANES, Lanes, Real, dispatch, ln, polynomial};
+use mc_simd::{LANES, Lanes, Real, dispatch, gather_pairs, ln, polynomial};
 
 use self::integral::Integral;
 use super::draws_by_inversion;
 use super::guide::Guide;
 use crate::Error;
 use crate::check::ordered;
-use crate::distr::bulk::{BLOCK, Flags, gather_pairs, map, mend, split_for_lanes};
+use crate::distr::bulk::{BLOCK, Flags, map, mend, split_for_lanes};
 use crate::distr::{Cdf, LogDensity};
 use crate::special::tails::first_crossing;
 
