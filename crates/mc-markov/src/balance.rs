@@ -22,7 +22,15 @@ impl<T: Time> MarkovChain<T> {
         let gap = |(from, to, weight): (usize, usize, f64)| {
             law[from] * weight - law[to] * matrix.get(to, from)
         };
-        Ok(largest(matrix.entries().map(gap)))
+        if matrix.is_sparse() {
+            return Ok(largest(matrix.entries().map(gap)));
+        }
+        let below_diagonal = |from: usize| {
+            let (out, back) = (&matrix.values(from)[..from], matrix.view().col(from));
+            let flows = out.iter().zip(back.iter()).zip(law);
+            largest(flows.map(|((out, back), mass)| (law[from] * out - mass * back).abs()))
+        };
+        Ok(largest((0..self.states()).map(below_diagonal)))
     }
 
     /// Whether the stationary laws are in detailed balance. Each pair of opposite flows, however

@@ -3,9 +3,9 @@
 use std::fmt::Debug;
 use std::hash::Hash;
 
-use indexmap::IndexSet;
-use ndarray::{ArrayBase, Data, Ix2};
+use ndarray::{CowArray, Ix2};
 
+use crate::chain::Names;
 use crate::limits::{check_states, check_transitions};
 use crate::matrix::{Matrix, SparseRows};
 use crate::number::sum;
@@ -44,12 +44,13 @@ impl<T: Time> MarkovChain<T> {
         Self::from_dense(size, values)
     }
 
-    /// A dense chain from an array or a view of one. An owned array is not copied.
+    /// A dense chain from an array, a reference to one or a view. An owned array is not copied.
     ///
     /// # Errors
     ///
     /// As [`from_rows`](Self::from_rows).
-    pub fn from_array(array: ArrayBase<impl Data<Elem = f64>, Ix2>) -> Result<Self> {
+    pub fn from_array<'a>(array: impl Into<CowArray<'a, f64, Ix2>>) -> Result<Self> {
+        let array = array.into();
         let (rows, entries) = array.dim();
         if rows != entries {
             return Err(Error::NotSquare {
@@ -123,9 +124,9 @@ impl<T: Time> MarkovChain<T> {
         start: S,
         mut successors: impl FnMut(&S) -> I,
     ) -> Result<(Self, Vec<S>)> {
-        let mut states: IndexSet<S, foldhash::fast::RandomState> = [start].into_iter().collect();
-        let (mut rows, mut entries) = (SparseRows::new(), Vec::new());
-        let locate = |states: &IndexSet<S, _>, error: Error| match error.row() {
+        let mut states: Names<S> = [start].into_iter().collect();
+        let mut rows = SparseRows::with_capacity(0);
+        let locate = |states: &Names<S>, error: Error| match error.row() {
             Some(row) => Error::Successors {
                 state: format!("{:?}", states[row]),
                 cause: Box::new(error),
@@ -137,12 +138,12 @@ impl<T: Time> MarkovChain<T> {
                 if value != 0.0 {
                     let to = states.insert_full(next).0;
                     check::entry(rows.rows(), to, value).map_err(|error| locate(&states, error))?;
-                    entries.push((to, value));
+                    rows.push(to, value);
                     check_states(states.len())?;
-                    check_transitions(rows.entries() + entries.len())?;
+                    check_transitions(rows.entries())?;
                 }
             }
-            rows.push(&mut entries);
+            rows.end_row();
         }
         let chain = Self::checked(rows.finish()).map_err(|error| locate(&states, error))?;
         Ok((chain, states.into_iter().collect()))
@@ -198,12 +199,14 @@ fn collect(
     check_entry: impl Fn(usize, usize, f64) -> Result<()>,
 ) -> Result<Matrix> {
     check_states(states)?;
-    let mut entries = Vec::new();
+    let triplets = triplets.into_iter();
+    check_transitions(triplets.size_hint().0)?;
+    let mut entries = Vec::with_capacity(triplets.size_hint().0);
     for (from, to, value) in triplets {
         check::state(from.max(to), states)?;
         check_entry(from, to, value)?;
         entries.push((from as u32, to as u32, value));
         check_transitions(entries.len())?;
     }
-    Ok(Matrix::from_triplets(states, entries))
+    Ok(Matrix::from_triplets(states, &entries))
 }

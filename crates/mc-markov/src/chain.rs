@@ -10,6 +10,7 @@ use ndarray::Array2;
 
 use crate::limits::Resources;
 use crate::matrix::Matrix;
+use crate::number::largest;
 use crate::{Classes, Error, Result};
 
 /// A chain in discrete time, whose entries are probabilities. [`MarkovChain`] lists its methods.
@@ -54,10 +55,13 @@ mod sealed {
 #[derive(Clone)]
 pub struct MarkovChain<T: Time> {
     core: Arc<Core>,
-    pub(crate) names: Option<Arc<IndexSet<String>>>,
+    pub(crate) names: Option<Arc<Names<String>>>,
     pub(crate) resources: Resources,
     time: PhantomData<T>,
 }
+
+/// Distinct labels, numbered in order of arrival.
+pub(crate) type Names<L> = IndexSet<L, foldhash::fast::RandomState>;
 
 struct Core {
     /// In continuous time the diagonal is zero.
@@ -65,6 +69,7 @@ struct Core {
     classes: OnceLock<Classes>,
     alias_tables: OnceLock<Vec<AliasColumn>>,
     leaving_rates: OnceLock<Vec<f64>>,
+    fastest_rate: OnceLock<f64>,
 }
 
 impl<T: Time> MarkovChain<T> {
@@ -74,6 +79,7 @@ impl<T: Time> MarkovChain<T> {
             classes: OnceLock::new(),
             alias_tables: OnceLock::new(),
             leaving_rates: OnceLock::new(),
+            fastest_rate: OnceLock::new(),
         };
         Self {
             core: Arc::new(core),
@@ -108,6 +114,14 @@ impl<T: Time> MarkovChain<T> {
             (0..self.states())
                 .map(|state| self.matrix().leaving(state))
                 .collect()
+        })
+    }
+
+    /// The largest rate of leaving a state, or 1 if nothing moves.
+    pub(crate) fn fastest_rate(&self) -> f64 {
+        *self.core.fastest_rate.get_or_init(|| {
+            let rate = largest(self.leaving_rates().iter().copied());
+            if rate > 0.0 { rate } else { 1.0 }
         })
     }
 
@@ -158,9 +172,9 @@ impl<T: Time> MarkovChain<T> {
         let states = self.states();
         self.resources
             .check_table("a dense matrix", states, states)?;
-        Ok(Array2::from_shape_fn((states, states), |(from, to)| {
-            self.get(from, to)
-        }))
+        let mut values = self.matrix().all_values();
+        (0..states).for_each(|state| values[state * states + state] = self.get(state, state));
+        Ok(Array2::from_shape_vec((states, states), values).unwrap_or_default())
     }
 
     /// Whether only the non-zero entries are stored.
@@ -191,13 +205,15 @@ impl<T: Time> MarkovChain<T> {
     ///
     /// Unless there is one distinct name for each state, none of them blank.
     pub fn with_names(mut self, names: impl IntoIterator<Item: ToString>) -> Result<Self> {
-        let mut distinct = IndexSet::new();
+        let mut distinct = Names::with_capacity_and_hasher(self.states(), Default::default());
         for (state, name) in names.into_iter().take(self.states() + 1).enumerate() {
-            let name = name.to_string();
-            if name.trim().is_empty() || distinct.contains(&name) {
-                return Err(Error::Name { state, name });
+            let (place, is_new) = distinct.insert_full(name.to_string());
+            if !is_new || distinct[place].trim().is_empty() {
+                return Err(Error::Name {
+                    state,
+                    name: distinct[place].clone(),
+                });
             }
-            distinct.insert(name);
         }
         crate::check::length("the list of names", distinct.len(), self.states())?;
         self.names = Some(Arc::new(distinct));

@@ -136,6 +136,15 @@ pub(crate) fn parameter(
     }
 }
 
+pub(crate) fn time(name: &'static str, time: f64) -> Result<()> {
+    parameter(
+        name,
+        time,
+        "finite and non-negative",
+        time >= 0.0 && time.is_finite(),
+    )
+}
+
 pub(crate) fn elements(
     what: &'static str,
     values: &[f64],

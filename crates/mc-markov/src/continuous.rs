@@ -6,19 +6,12 @@
 
 use crate::evolve::weighted_steps;
 use crate::matrix::Matrix;
-use crate::number::largest;
 use crate::{Chain, MarkovChain, RateChain, Result, Time, check};
 
 /// Halvings of the fastest state's mean stay, after which I + hQ is exp(hQ) to rounding.
 pub(crate) const HALVINGS: i32 = 56;
 
 impl<T: Time> MarkovChain<T> {
-    /// The largest rate of leaving a state, or 1 if nothing moves.
-    pub(crate) fn fastest_rate(&self) -> f64 {
-        let rate = largest(self.leaving_rates().iter().copied());
-        if rate > 0.0 { rate } else { 1.0 }
-    }
-
     /// I + hQ, where h is `share` of the fastest state's mean stay.
     pub(crate) fn short_step(&self, share: f64) -> Matrix {
         let (matrix, rate) = (self.matrix(), self.fastest_rate());
@@ -86,7 +79,7 @@ impl RateChain {
 
     /// The clock's mean ticks in `time`, and the squarings that lead there from a short step.
     fn ticks(&self, time: f64) -> Result<(f64, i32)> {
-        check_time("time", time)?;
+        check::time("time", time)?;
         let ticks = self.fastest_rate() * time;
         check::parameter(
             "time times the fastest rate",
@@ -96,15 +89,6 @@ impl RateChain {
         )?;
         Ok((ticks, HALVINGS + libm::ilogb(ticks.max(1.0))))
     }
-}
-
-pub(crate) fn check_time(name: &'static str, time: f64) -> Result<()> {
-    check::parameter(
-        name,
-        time,
-        "finite and non-negative",
-        time >= 0.0 && time.is_finite(),
-    )
 }
 
 /// Weights in proportion to the Poisson probabilities that are at least `least` times the

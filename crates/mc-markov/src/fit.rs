@@ -1,14 +1,14 @@
 //! Estimating a chain from observed paths.
 
 use std::borrow::Borrow;
-use std::collections::HashMap;
 use std::hash::Hash;
 
-use indexmap::IndexSet;
+use foldhash::HashMap;
 use mc_classic::special::{
     beta_quantile, beta_upper_quantile, gamma_quantile, gamma_upper_quantile,
 };
 
+use crate::chain::Names;
 use crate::limits::check_states;
 use crate::matrix::Matrix;
 use crate::number::sum;
@@ -42,7 +42,7 @@ impl Chain {
     ///
     /// # Errors
     ///
-    /// If a path holds a state that is not below `states`, or that is 0 or too large.
+    /// If `states` is 0 or too large, or a path holds a state that is not below it.
     pub fn fit(
         states: usize,
         paths: impl IntoIterator<Item: IntoIterator<Item: Borrow<usize>>>,
@@ -64,7 +64,7 @@ impl Chain {
     pub fn fit_labelled<L: Hash + Eq + ToString>(
         sequences: impl IntoIterator<Item: IntoIterator<Item = L>>,
     ) -> Result<Fit> {
-        let (mut labels, mut tally) = (IndexSet::new(), Tally::default());
+        let (mut labels, mut tally) = (Names::default(), Tally::default());
         for sequence in sequences {
             tally.add(
                 sequence
@@ -104,10 +104,7 @@ impl RateChain {
             )?;
             tally.add(path.states.iter().copied(), states)?;
             for (state, stay) in path.stays() {
-                crate::continuous::check_time(
-                    "the time from one state of a path to the next",
-                    stay,
-                )?;
+                check::time("the time from one state of a path to the next", stay)?;
                 exposures[state] += stay;
             }
         }
@@ -188,6 +185,11 @@ impl<T: Time> Fit<T> {
         self.chain.state(name)
     }
 
+    /// The label of a state, or its number if it has none.
+    pub fn name(&self, state: usize) -> String {
+        self.chain.name(state)
+    }
+
     /// How often a move was seen.
     ///
     /// # Errors
@@ -259,12 +261,15 @@ impl<T: Time> Fit<T> {
     }
 }
 
-/// Counts of moves: in a table among the first states, which is quick, and hashed beyond.
+/// Counts of moves: in a table among the first states, which is quick, and hashed beyond. The
+/// table grows only as far as the moves so far have paid for.
 #[derive(Default)]
 struct Tally {
     /// Entry (x, y) lies in the shell of the larger of the two, so the table can grow in place.
     table: Vec<u64>,
     beyond: HashMap<(u32, u32), u64>,
+    /// The moves that were hashed.
+    hashed: usize,
 }
 
 impl Tally {
@@ -283,11 +288,12 @@ impl Tally {
                 continue;
             };
             let side = from.max(to) + 1;
-            if side > Self::TABULATED {
-                *self.beyond.entry((from as u32, to as u32)).or_default() += 1;
-                continue;
-            }
-            if self.table.len() < side * side {
+            if self.table.len() < side.saturating_mul(side) {
+                if side > Self::TABULATED || side * side > 256 + self.hashed {
+                    *self.beyond.entry((from as u32, to as u32)).or_default() += 1;
+                    self.hashed += 1;
+                    continue;
+                }
                 self.table.resize(side * side, 0);
             }
             self.table[Self::place(from, to)] += 1;
@@ -301,10 +307,7 @@ impl Tally {
         let counts =
             pairs.map(|(from, to)| ((from as u32, to as u32), self.table[Self::place(from, to)]));
         let seen = counts.chain(self.beyond).filter(|&(_, count)| count > 0);
-        Matrix::from_triplets(
-            states,
-            seen.map(|((from, to), count)| (from, to, count as f64))
-                .collect(),
-        )
+        let triplets = seen.map(|((from, to), count)| (from, to, count as f64));
+        Matrix::from_triplets(states, &Vec::from_iter(triplets))
     }
 }

@@ -176,6 +176,8 @@ pub use limits::{DEFAULT_MEMORY_LIMIT, MAX_STATES, MAX_TRANSITIONS, MAX_WORK};
 pub use mc_rng as rng;
 #[doc(no_inline)]
 pub use mc_rng::{Rng, SeedableRng, SimdRng};
+#[doc(no_inline)]
+pub use mc_run::Error as RunError;
 pub use mixing::GeometricBound;
 pub use ndarray;
 pub use simulate::{Simulation, Start, TimedPath};

@@ -62,6 +62,7 @@ pub(crate) fn check_work(what: &'static str, work: f64) -> Result<()> {
     at_most(what, work, MAX_WORK, "multiplications")
 }
 
+#[inline]
 pub(crate) fn check_states(states: usize) -> Result<()> {
     if states == 0 {
         return Err(Error::Empty);
@@ -74,6 +75,7 @@ pub(crate) fn check_states(states: usize) -> Result<()> {
     )
 }
 
+#[inline]
 pub(crate) fn check_transitions(transitions: usize) -> Result<()> {
     at_most(
         "the chain",
@@ -83,6 +85,7 @@ pub(crate) fn check_transitions(transitions: usize) -> Result<()> {
     )
 }
 
+#[inline]
 pub(crate) fn at_most(
     what: &'static str,
     needed: f64,

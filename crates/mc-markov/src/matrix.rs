@@ -1,13 +1,8 @@
 //! A square matrix in dense or compressed rows, behind one interface.
 
-use std::borrow::Cow;
-
 use faer::{MatMut, MatRef};
 
-use crate::Result;
-use crate::limits::Resources;
 use crate::number::{add_scaled, dot, sum};
-use crate::product::add_dense_product;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Matrix {
@@ -46,6 +41,7 @@ impl Pattern {
         &self.columns[self.span(row)]
     }
 
+    #[inline]
     pub fn end_row(&mut self) {
         self.starts.push(self.columns.len());
     }
@@ -85,25 +81,26 @@ pub(crate) struct SparseRows {
 }
 
 impl SparseRows {
-    pub fn new() -> Self {
+    pub fn with_capacity(entries: usize) -> Self {
+        let mut pattern = Pattern::new();
+        pattern.columns.reserve(entries);
         Self {
-            pattern: Pattern::new(),
-            values: Vec::new(),
+            pattern,
+            values: Vec::with_capacity(entries),
         }
     }
 
-    /// Takes the entries, in any order, and adds up those of one column.
-    pub fn push(&mut self, entries: &mut Vec<(usize, f64)>) {
-        entries.sort_by_key(|&(column, _)| column);
-        for same in entries.chunk_by(|a, b| a.0 == b.0) {
-            let value: f64 = same.iter().map(|&(_, value)| value).sum();
-            if value != 0.0 {
-                self.pattern.columns.push(same[0].0 as u32);
-                self.values.push(value);
-            }
+    /// Adds to the current row, in any order. The entries of one column add up.
+    #[inline]
+    pub fn push(&mut self, column: usize, value: f64) {
+        if value != 0.0 {
+            self.pattern.columns.push(column as u32);
+            self.values.push(value);
         }
+    }
+
+    pub fn end_row(&mut self) {
         self.pattern.end_row();
-        entries.clear();
     }
 
     pub fn rows(&self) -> usize {
@@ -115,6 +112,11 @@ impl SparseRows {
     }
 
     pub fn finish(self) -> Matrix {
+        self.finish_tidy().tidied()
+    }
+
+    /// The same, if each row's columns came in ascending order.
+    fn finish_tidy(self) -> Matrix {
         Matrix {
             size: self.rows(),
             values: self.values,
@@ -133,42 +135,87 @@ impl Matrix {
         }
     }
 
-    pub fn from_triplets(size: usize, mut triplets: Vec<(u32, u32, f64)>) -> Self {
-        triplets.sort_by_key(|&(from, _, _)| from);
-        let mut rest = triplets.iter().peekable();
-        Self::sparse_from_fn(size, |row, entries| {
-            while let Some(&(_, to, value)) = rest.next_if(|entry| entry.0 as usize == row) {
-                entries.push((to as usize, value));
-            }
-        })
+    /// Takes the entries in any order, and adds up those of one place.
+    pub fn from_triplets(size: usize, triplets: &[(u32, u32, f64)]) -> Self {
+        Self::by_rows(size, triplets.iter().copied()).tidied()
     }
 
-    fn sparse_from_fn(size: usize, mut fill: impl FnMut(usize, &mut Vec<(usize, f64)>)) -> Self {
-        let (mut rows, mut entries) = (SparseRows::new(), Vec::new());
-        for row in 0..size {
-            fill(row, &mut entries);
-            rows.push(&mut entries);
+    /// Sorts entries into their rows by counting, and keeps their order within each.
+    fn by_rows(size: usize, entries: impl Iterator<Item = (u32, u32, f64)> + Clone) -> Self {
+        // Each row's start is kept one place late, where filling the row moves it to the row's end.
+        let mut starts = vec![0; size + 2];
+        entries
+            .clone()
+            .for_each(|(row, _, _)| starts[row as usize + 2] += 1);
+        (2..size + 2).for_each(|row| starts[row] += starts[row - 1]);
+        let count = starts.pop().unwrap_or(0);
+        let (mut columns, mut values) = (vec![0; count], vec![0.0; count]);
+        entries.for_each(|(row, column, value)| {
+            let next = &mut starts[row as usize + 1];
+            (columns[*next], values[*next]) = (column, value);
+            *next += 1;
+        });
+        Self {
+            size,
+            values,
+            pattern: Some(Pattern { starts, columns }),
         }
-        rows.finish()
     }
 
-    /// A matrix stored as this one is, where `fill` lists the entries of each row.
-    pub fn build_alike(
+    /// Makes each sparse row ascend, with no repeats and no zeros.
+    fn tidied(mut self) -> Self {
+        let Some(Pattern { starts, columns }) = &mut self.pattern else {
+            return self;
+        };
+        let (values, mut entries, mut kept) = (&mut self.values, Vec::new(), 0);
+        for row in 0..self.size {
+            let span = std::mem::replace(&mut starts[row], kept)..starts[row + 1];
+            if kept == span.start
+                && columns[span.clone()].is_sorted_by(|a, b| a < b)
+                && !values[span.clone()].contains(&0.0)
+            {
+                kept = span.end;
+                continue;
+            }
+            entries.clear();
+            entries.extend(span.map(|at| (columns[at], values[at])));
+            entries.sort_by_key(|&(column, _)| column);
+            for same in entries.chunk_by(|a, b| a.0 == b.0) {
+                (columns[kept], values[kept]) = (same[0].0, same.iter().map(|entry| entry.1).sum());
+                kept += usize::from(values[kept] != 0.0);
+            }
+        }
+        starts[self.size] = kept;
+        columns.truncate(kept);
+        values.truncate(kept);
+        self
+    }
+
+    /// The matrix of `size` rows, stored as this one is. Its row k comes from this one's
+    /// `source(k)`, with each entry in the column that `place(k, column, value)` gives, if any.
+    pub fn part(
         &self,
         size: usize,
-        mut fill: impl FnMut(usize, &mut Vec<(usize, f64)>),
+        source: impl Fn(usize) -> usize,
+        mut place: impl FnMut(usize, usize, f64) -> Option<usize>,
     ) -> Self {
-        if self.is_sparse() {
-            return Self::sparse_from_fn(size, fill);
-        }
-        let (mut values, mut entries) = (vec![0.0; size * size], Vec::new());
+        let mut rows = SparseRows::with_capacity(0);
+        let mut values = vec![0.0; if self.is_sparse() { 0 } else { size * size }];
         for row in 0..size {
-            fill(row, &mut entries);
-            for (column, value) in entries.drain(..) {
-                values[row * size + column] += value;
+            for (column, value) in self.row(source(row)) {
+                match place(row, column, value) {
+                    Some(column) if self.is_sparse() => rows.push(column, value),
+                    Some(column) => values[row * size + column] = value,
+                    None => {}
+                }
             }
+            rows.end_row();
         }
-        Self::dense(size, values)
+        if self.is_sparse() {
+            rows.finish()
+        } else {
+            Self::dense(size, values)
+        }
     }
 
     /// Maps the non-zero entries off the diagonal, and sets a new diagonal.
@@ -177,32 +224,67 @@ impl Matrix {
         moves: impl Fn(usize, usize, f64) -> f64,
         diagonal: impl Fn(usize) -> f64,
     ) -> Self {
-        self.build_alike(self.size, |from, entries| {
-            entries.extend(
-                self.moves(from)
-                    .map(|(to, value)| (to, moves(from, to, value))),
-            );
-            entries.push((from, diagonal(from)));
-        })
+        let Some(pattern) = &self.pattern else {
+            let mut values = Vec::with_capacity(self.stored());
+            for from in 0..self.size {
+                let moved = |(to, &value)| {
+                    if value == 0.0 {
+                        0.0
+                    } else {
+                        moves(from, to, value)
+                    }
+                };
+                values.extend(self.values(from).iter().enumerate().map(moved));
+                values[from * self.size + from] = diagonal(from);
+            }
+            return Self::dense(self.size, values);
+        };
+        let mut rows = SparseRows::with_capacity(self.stored());
+        for from in 0..self.size {
+            let mut stay = Some(diagonal(from));
+            for (&to, &value) in pattern.row(from).iter().zip(self.values(from)) {
+                let to = to as usize;
+                if let Some(stay) = stay.take_if(|_| to >= from) {
+                    rows.push(from, stay);
+                }
+                if to != from {
+                    rows.push(to, moves(from, to, value));
+                }
+            }
+            rows.push(from, stay.unwrap_or(0.0));
+            rows.end_row();
+        }
+        rows.finish_tidy()
     }
 
     pub fn to_sparse(&self) -> Self {
-        Self::sparse_from_fn(self.size, |row, entries| entries.extend(self.row(row)))
+        if self.is_sparse() {
+            return self.clone();
+        }
+        let mut rows =
+            SparseRows::with_capacity(self.values.iter().filter(|&&value| value != 0.0).count());
+        for row in self.values.chunks(self.size) {
+            row.iter()
+                .enumerate()
+                .for_each(|(column, &value)| rows.push(column, value));
+            rows.end_row();
+        }
+        rows.finish_tidy()
     }
 
-    pub fn to_dense(&self) -> Self {
+    /// Every entry, row after row.
+    pub fn all_values(&self) -> Vec<f64> {
+        if !self.is_sparse() {
+            return self.values.clone();
+        }
         let mut values = vec![0.0; self.size * self.size];
         self.entries()
             .for_each(|(from, to, value)| values[from * self.size + to] = value);
-        Self::dense(self.size, values)
+        values
     }
 
-    fn stored_as(&self, sparse: bool) -> Cow<'_, Self> {
-        match (self.is_sparse(), sparse) {
-            (false, true) => Cow::Owned(self.to_sparse()),
-            (true, false) => Cow::Owned(self.to_dense()),
-            _ => Cow::Borrowed(self),
-        }
+    pub fn to_dense(&self) -> Self {
+        Self::dense(self.size, self.all_values())
     }
 
     #[inline]
@@ -254,7 +336,7 @@ impl Matrix {
         self.row(row).filter(move |&(column, _)| column != row)
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> {
+    pub fn entries(&self) -> impl Iterator<Item = (usize, usize, f64)> + Clone {
         (0..self.size).flat_map(|from| self.row(from).map(move |(to, value)| (from, to, value)))
     }
 
@@ -290,32 +372,20 @@ impl Matrix {
 
     pub fn transposed(&self) -> Self {
         let size = self.size;
-        let Some(pattern) = &self.pattern else {
-            let mut values = vec![0.0; size * size];
-            MatMut::from_column_major_slice_mut(&mut values, size, size).copy_from(self.view());
-            return Self::dense(size, values);
-        };
-        let mut starts = vec![0; size + 1];
-        for &column in &pattern.columns {
-            starts[column as usize + 1] += 1;
+        if self.is_sparse() {
+            let entries = self
+                .entries()
+                .map(|(from, to, value)| (to as u32, from as u32, value));
+            return Self::by_rows(size, entries);
         }
-        for row in 0..size {
-            starts[row + 1] += starts[row];
-        }
-        let mut next = starts.clone();
-        let (mut columns, mut values) = (vec![0; self.stored()], vec![0.0; self.stored()]);
-        self.entries().for_each(|(from, to, value)| {
-            (columns[next[to]], values[next[to]]) = (from as u32, value);
-            next[to] += 1;
-        });
-        Self {
-            size,
-            values,
-            pattern: Some(Pattern { starts, columns }),
-        }
+        let mut values = vec![0.0; size * size];
+        MatMut::from_column_major_slice_mut(&mut values, size, size).copy_from(self.view());
+        Self::dense(size, values)
     }
 
-    fn view(&self) -> MatRef<'_, f64> {
+    /// The entries of a dense matrix.
+    #[inline]
+    pub fn view(&self) -> MatRef<'_, f64> {
         MatRef::from_row_major_slice(&self.values, self.size, self.size)
     }
 
@@ -348,52 +418,5 @@ impl Matrix {
                 None => add_scaled(next, mass, values),
             }
         }
-    }
-
-    /// The product of two stochastic matrices, sparse if both are. Its rows are scaled to sum
-    /// to 1, as otherwise their rounding error would double with each squaring.
-    pub fn then(&self, other: &Self, resources: &Resources) -> Result<Self> {
-        let (size, sparse) = (self.size, self.is_sparse() && other.is_sparse());
-        let fullness = |matrix: &Self| matrix.stored() as f64 / (size * size) as f64;
-        // Factors this full take about as much memory dense, and multiply far faster.
-        let full = fullness(self) * fullness(other) > 0.02
-            && resources.allows(24.0 * (size * size) as f64);
-        let product = if full || !self.is_sparse() && !other.is_sparse() {
-            let mut values = vec![0.0; size * size];
-            let out = MatMut::from_row_major_slice_mut(&mut values, size, size);
-            let (left, right) = (self.stored_as(false), other.stored_as(false));
-            add_dense_product(out, left.view(), right.view(), &resources.settings);
-            Self::dense(size, values)
-        } else {
-            self.sparse_product(other, resources)?
-        };
-        let mut product = if product.is_sparse() == sparse {
-            product
-        } else {
-            product.stored_as(sparse).into_owned()
-        };
-        product.normalise_rows();
-        Ok(product)
-    }
-
-    fn sparse_product(&self, other: &Self, resources: &Resources) -> Result<Self> {
-        let (mut rows, mut entries) = (SparseRows::new(), Vec::<(usize, f64)>::new());
-        let mut slots = vec![usize::MAX; self.size];
-        for row in 0..self.size {
-            for (middle, first) in self.row(row) {
-                for (column, second) in other.row(middle) {
-                    match entries.get_mut(slots[column]) {
-                        Some(entry) if entry.0 == column => entry.1 += first * second,
-                        _ => {
-                            slots[column] = entries.len();
-                            entries.push((column, first * second));
-                        }
-                    }
-                }
-            }
-            rows.push(&mut entries);
-            resources.check_bytes("a product of sparse matrices", 12.0 * rows.entries() as f64)?;
-        }
-        Ok(rows.finish())
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
 /// 2 to a power from −1022 to 1023.
+#[inline]
 pub(crate) const fn two_to(power: i32) -> f64 {
     f64::from_bits(((power + 1023) as u64) << 52)
 }
@@ -102,6 +103,7 @@ impl Wide {
         }
     }
 
+    #[inline]
     pub fn abs(self) -> Self {
         Self {
             mantissa: self.mantissa.abs(),
@@ -109,6 +111,7 @@ impl Wide {
         }
     }
 
+    #[inline]
     pub fn max(self, other: Self) -> Self {
         if other > self { other } else { self }
     }

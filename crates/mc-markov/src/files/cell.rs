@@ -11,11 +11,13 @@ pub(super) struct Decimal {
 }
 
 /// Reads 0.25, 0,25, 2.5e-1, 25% or 1/4.
+#[inline]
 pub(super) fn number(cell: &str) -> Option<Decimal> {
-    let cell = cell.strip_prefix('\'').unwrap_or(cell);
-    if let Some(found) = plain(cell) {
-        return Some(found);
-    }
+    plain(cell).or_else(|| typed(cell.strip_prefix('\'').unwrap_or(cell)))
+}
+
+/// A number as a person or a spreadsheet may spell it.
+fn typed(cell: &str) -> Option<Decimal> {
     if !cell.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }
@@ -39,50 +41,45 @@ pub(super) fn number(cell: &str) -> Option<Decimal> {
     }
 }
 
+#[inline]
 fn plain(text: &str) -> Option<Decimal> {
     let value: f64 = text.parse().ok().filter(|value: &f64| value.is_finite())?;
     let (digits, mut decimals) = places(text);
     // Digits past those of an `f64`, as NumPy prints them, say nothing of how it was rounded.
     if digits > 17 && !text.starts_with("0.0") {
-        decimals = places(&format!("{value:e}")).1;
+        let mut buffer = ryu::Buffer::new();
+        decimals = places(buffer.format(value).trim_end_matches(".0")).1;
     }
     Some(Decimal { value, decimals })
 }
 
 /// The digits after the point, and the decimal place of the last.
+#[inline]
 fn places(text: &str) -> (usize, i32) {
-    let find = |mark: u8| {
-        text.bytes()
-            .position(|byte| byte.to_ascii_lowercase() == mark)
-    };
-    let end = find(b'e').unwrap_or(text.len());
-    let digits = find(b'.').map_or(0, |point| end - point - 1);
-    let exponent: i16 = text
-        .get(end + 1..)
-        .and_then(|exponent| exponent.parse().ok())
+    const LONGEST_EXPONENT: usize = "e-0308".len();
+    let (bytes, tail) = (text.as_bytes(), text.len().saturating_sub(LONGEST_EXPONENT));
+    let mark = (tail..text.len()).find(|&at| bytes[at].eq_ignore_ascii_case(&b'e'));
+    let point = bytes.iter().position(|&byte| byte == b'.');
+    let digits = point.map_or(0, |point| mark.unwrap_or(text.len()) - point - 1);
+    let exponent: i16 = mark
+        .and_then(|mark| text[mark + 1..].parse().ok())
         .unwrap_or(0);
     (digits, digits.min(400) as i32 - i32::from(exponent))
 }
 
 /// The number in a cell that must hold an entry of the matrix.
+#[inline]
 pub(super) fn entry(cell: &str, line: usize, column: usize, diagonal: bool) -> Result<Decimal> {
-    match number(cell) {
-        Some(found) if found.value >= 0.0 || diagonal => Ok(found),
-        Some(_) => Err(malformed(
-            line,
-            format!("column {} must not be negative, got {cell}", column + 1),
-        )),
-        None => Err(malformed(
-            line,
-            format!(
-                "column {} must be a finite number, got {cell:.40?}",
-                column + 1
-            ),
-        )),
-    }
+    let reason = match number(cell) {
+        Some(found) if found.value >= 0.0 || diagonal => return Ok(found),
+        Some(_) => format!("must not be negative, got {cell}"),
+        None => format!("must be a finite number, got {cell:.40?}"),
+    };
+    Err(malformed(line, format!("column {} {reason}", column + 1)))
 }
 
 /// A label that is a state's number. One such as 007 is a name.
+#[inline]
 pub(super) fn whole(cell: &str) -> Option<u64> {
     if matches!(cell.as_bytes(), [b'0', b'0'..=b'9', ..]) {
         return None;

@@ -1,12 +1,12 @@
 //! A table with a row for each move.
 
-use std::collections::HashMap;
-
-use indexmap::IndexMap;
+use foldhash::HashMap;
 
 use super::cell::{counting, entry, number, simplified, unprotected, whole};
-use super::table::Table;
+use super::grid::Row;
+use super::table::{SAMPLE, Table};
 use super::{Format, Parsed, malformed};
+use crate::chain::Names;
 use crate::limits::{check_states, check_transitions};
 use crate::matrix::Matrix;
 use crate::{Error, Result};
@@ -67,11 +67,8 @@ pub(super) fn could_be(table: &Table) -> bool {
     let Some([from, to, _]) = placed_columns(table) else {
         return false;
     };
-    let labels = || {
-        table
-            .column(table.body(), from)
-            .chain(table.column(table.body(), to))
-    };
+    let opening = &table.body()[..table.body().len().min(SAMPLE)];
+    let labels = || table.column(opening, from).chain(table.column(opening, to));
     let has_word = |column| {
         table
             .column(table.body(), column)
@@ -95,65 +92,189 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
         return Err(malformed(body[0].line, reason));
     };
     check_transitions(body.len())?;
-    // Every state that is left comes before those that are only entered.
-    let mentions = || {
-        [from, to].into_iter().flat_map(|column| {
-            body.iter()
-                .map(move |&row| (table.cell(row, column), row.line))
-        })
-    };
-    if let Some((_, line)) = mentions().find(|(label, _)| label.is_empty()) {
-        return Err(malformed(
-            line,
-            "a move needs a state to leave and a state to enter",
-        ));
-    }
-    if let Some(header) = table.header.filter(|_| !has_header(table))
-        && mentions().any(|(label, _)| {
-            [from, to]
+    let columns = [from, to, value];
+    if let Some(header) = table.header.filter(|_| !has_header(table)) {
+        let words = &pick(table, header, columns)[..2];
+        let shares_a_word = |&row: &Row| {
+            pick(table, row, columns)[..2]
                 .iter()
-                .any(|&column| label == table.cell(header, column))
-        })
-    {
-        // That row names a state, so it is a move without a value rather than a header.
-        entry(table.cell(header, value), header.line, value, false)?;
+                .any(|label| words.contains(label))
+        };
+        if body.iter().any(shares_a_word) {
+            // That row names a state, so it is a move without a value rather than a header.
+            entry(table.cell(header, value), header.line, value, false)?;
+        }
     }
-    let States {
-        of_mention,
-        names,
-        lines,
-    } = match mentions().map(|(label, _)| whole(label)).collect() {
-        Some(numbers) => States::numbered(numbers, mentions().map(|(_, line)| line)),
-        None => States::named(mentions()),
+    // Numbers that leave few gaps need no hashing.
+    let most = 2 * body.len() as u64;
+    let small_number = |label| {
+        whole(label)
+            .filter(|&number| number <= most)
+            .map(|number| number as usize)
     };
+    let (moves, names) = match Moves::read(table, columns, small_number)? {
+        Some(mut moves) => {
+            let mentioned = (0..)
+                .zip(&moves.mentions)
+                .map(|(number, mention)| (mention.count > 0).then_some(number));
+            let names = moves.order_by_number(mentioned.collect());
+            (moves, names)
+        }
+        None => Moves::read_labelled(table, columns)?,
+    };
+    let lines: Vec<usize> = moves
+        .mentions
+        .iter()
+        .map(|mention| mention.line as usize)
+        .collect();
     check_states(lines.len())?;
-    let (mut triplets, mut decimals) = (Vec::with_capacity(body.len()), 0);
-    for ((&row, &from), &to) in body.iter().zip(&of_mention).zip(&of_mention[body.len()..]) {
-        let found = entry(table.cell(row, value), row.line, value, from == to)?;
-        triplets.push((from, to, found.value));
-        decimals = decimals.max(found.decimals);
-    }
     Ok(Parsed {
-        matrix: Matrix::from_triplets(lines.len(), triplets),
+        matrix: Matrix::from_triplets(lines.len(), &moves.triplets),
         format: Format::List,
         misspelling: names
             .as_ref()
-            .and_then(|names| misspelling(names, &of_mention, &lines)),
+            .and_then(|names| misspelling(names, &moves.mentions)),
         names,
         lines,
-        decimals,
+        decimals: moves.decimals,
     })
 }
 
-/// A name that is used once, and is another but for its case or a full stop.
-fn misspelling(names: &[String], of_mention: &[u32], lines: &[usize]) -> Option<Error> {
-    let mut uses = vec![0_u8; names.len()];
-    for &state in of_mention {
-        uses[state as usize] = uses[state as usize].saturating_add(1);
+/// Three cells of a row, which are blank past its end.
+#[inline]
+fn pick<'a>(table: &'a Table<'_>, row: Row, columns: [usize; 3]) -> [&'a str; 3] {
+    let mut cells = table.cells(row);
+    if columns == [0, 1, 2] {
+        return columns.map(|_| cells.next().unwrap_or(""));
     }
+    columns.map(|column| table.cell(row, column))
+}
+
+/// Where a state first occurs, and how often. Being left comes before being entered.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Mention {
+    only_entered: bool,
+    line: u32,
+    count: u8,
+}
+
+impl Mention {
+    const NONE: Self = Self {
+        only_entered: true,
+        line: u32::MAX,
+        count: 0,
+    };
+
+    fn and(self, other: Self) -> Self {
+        Self {
+            count: self.count.saturating_add(other.count),
+            ..self.min(other)
+        }
+    }
+}
+
+#[derive(Default)]
+struct Moves {
+    triplets: Vec<(u32, u32, f64)>,
+    /// One for each state.
+    mentions: Vec<Mention>,
+    decimals: i32,
+}
+
+impl Moves {
+    /// The moves, unless `state_of` has no number for one of the labels.
+    fn read<'a>(
+        table: &'a Table<'_>,
+        columns: [usize; 3],
+        mut state_of: impl FnMut(&'a str) -> Option<usize>,
+    ) -> Result<Option<Self>> {
+        let mut moves = Self::default();
+        moves.triplets.reserve(table.body().len());
+        for &row in table.body() {
+            let [from, to, value] = pick(table, row, columns);
+            if from.is_empty() || to.is_empty() {
+                return Err(malformed(
+                    row.line,
+                    "a move needs a state to leave and a state to enter",
+                ));
+            }
+            let Some((from, to)) = state_of(from).zip(state_of(to)) else {
+                return Ok(None);
+            };
+            if moves.mentions.len() <= from.max(to) {
+                moves.mentions.resize(from.max(to) + 1, Mention::NONE);
+            }
+            for (state, only_entered) in [(from, false), (to, true)] {
+                let mention = Mention {
+                    only_entered,
+                    line: row.line as u32,
+                    count: 1,
+                };
+                moves.mentions[state] = moves.mentions[state].and(mention);
+            }
+            let found = entry(value, row.line, columns[2], from == to)?;
+            moves.triplets.push((from as u32, to as u32, found.value));
+            moves.decimals = moves.decimals.max(found.decimals);
+        }
+        Ok(Some(moves))
+    }
+
+    /// The moves among states with any labels, and the states' names.
+    fn read_labelled(
+        table: &Table<'_>,
+        columns: [usize; 3],
+    ) -> Result<(Self, Option<Vec<String>>)> {
+        let mut labels = Names::default();
+        let state_of = |label| Some(labels.insert_full(unprotected(label)).0);
+        let mut moves = Self::read(table, columns, state_of)?.unwrap_or_default();
+        if let Some(numbers) = labels.iter().map(|label| whole(label).map(Some)).collect() {
+            let names = moves.order_by_number(numbers);
+            return Ok((moves, names));
+        }
+        let order = moves.order_by(moves.mentions.iter().copied().map(Some).collect());
+        let names = order.into_iter().map(|(_, state)| labels[state].to_owned());
+        Ok((moves, Some(names.collect())))
+    }
+
+    /// Puts the states in numerical order. Unless the numbers count from 0, they become names.
+    fn order_by_number(&mut self, numbers: Vec<Option<u64>>) -> Option<Vec<String>> {
+        let numbers = self.order_by(numbers).into_iter().map(|(number, _)| number);
+        let are_places = numbers.clone().eq(0..numbers.len() as u64);
+        (!are_places).then(|| numbers.map(|number| number.to_string()).collect())
+    }
+
+    /// Renumbers the states by their keys. It merges those that share one, and drops those that
+    /// have none. Returns each new state's key and old number.
+    fn order_by<K: Ord + Copy>(&mut self, keys: Vec<Option<K>>) -> Vec<(K, usize)> {
+        let keyed = keys
+            .into_iter()
+            .zip(0..)
+            .filter_map(|(key, state)| Some((key?, state)));
+        let mut order: Vec<(K, usize)> = keyed.collect();
+        order.sort();
+        let (mut places, mut mentions) = (vec![0; self.mentions.len()], Vec::new());
+        for same in order.chunk_by(|a, b| a.0 == b.0) {
+            same.iter()
+                .for_each(|&(_, state)| places[state] = mentions.len() as u32);
+            let each = same.iter().map(|&(_, state)| self.mentions[state]);
+            mentions.push(each.fold(Mention::NONE, Mention::and));
+        }
+        if !places.iter().copied().eq(0..places.len() as u32) {
+            for (from, to, _) in &mut self.triplets {
+                (*from, *to) = (places[*from as usize], places[*to as usize]);
+            }
+        }
+        self.mentions = mentions;
+        order.dedup_by_key(|&mut (key, _)| key);
+        order
+    }
+}
+
+/// A name that is used once, and is another but for its case or a full stop.
+fn misspelling(names: &[String], mentions: &[Mention]) -> Option<Error> {
     let key = |state: usize| names[state].trim_end_matches('.').to_lowercase();
     let once: HashMap<String, usize> = (0..names.len())
-        .filter(|&state| uses[state] == 1)
+        .filter(|&state| mentions[state].count == 1)
         .map(|state| (key(state), state))
         .collect();
     if once.is_empty() {
@@ -170,57 +291,5 @@ fn misspelling(names: &[String], of_mention: &[u32], lines: &[usize]) -> Option<
         "{:?} occurs once and looks like {:?}; spell them alike, or give it a move to itself to keep both",
         names[state], names[other]
     );
-    Some(malformed(lines[state], reason))
-}
-
-struct States {
-    of_mention: Vec<u32>,
-    names: Option<Vec<String>>,
-    lines: Vec<usize>,
-}
-
-impl States {
-    /// In numerical order. Unless the numbers count from 0, they are kept as names.
-    fn numbered(numbers: Vec<u64>, mention_lines: impl Iterator<Item = usize>) -> Self {
-        let mut distinct = numbers.clone();
-        distinct.sort_unstable();
-        distinct.dedup();
-        let (first, span) = (distinct[0], distinct[distinct.len() - 1] - distinct[0]);
-        let unbroken = span == distinct.len() as u64 - 1;
-        let state = |&number: &u64| match unbroken {
-            true => (number - first) as u32,
-            false => distinct.partition_point(|&other| other < number) as u32,
-        };
-        let of_mention: Vec<u32> = numbers.iter().map(state).collect();
-        let mut lines = vec![0; distinct.len()];
-        for (&state, line) in of_mention.iter().zip(mention_lines) {
-            if lines[state as usize] == 0 {
-                lines[state as usize] = line;
-            }
-        }
-        let names = (!unbroken || first > 0).then(|| distinct.iter().map(u64::to_string).collect());
-        Self {
-            of_mention,
-            names,
-            lines,
-        }
-    }
-
-    /// In order of first mention.
-    fn named<'a>(mentions: impl Iterator<Item = (&'a str, usize)>) -> Self {
-        let mut first_lines = IndexMap::new();
-        let state = |(label, line)| {
-            let mention = first_lines.entry(unprotected(label));
-            let state = mention.index() as u32;
-            mention.or_insert(line);
-            state
-        };
-        let of_mention = mentions.map(state).collect();
-        let names = first_lines.keys().map(|&name| name.to_owned()).collect();
-        Self {
-            of_mention,
-            names: Some(names),
-            lines: first_lines.into_values().collect(),
-        }
-    }
+    Some(malformed(mentions[state].line as usize, reason))
 }

@@ -81,7 +81,7 @@ pub(super) fn parse(text: &str) -> Result<Parsed> {
                 ),
             ));
         }
-        let mut fields = text.split_whitespace();
+        let mut fields = text.split_ascii_whitespace();
         let mut index = || {
             let field = fields.next().unwrap_or("");
             let index = field
@@ -131,7 +131,7 @@ pub(super) fn parse(text: &str) -> Result<Parsed> {
         ));
     }
     first_lines.resize(size, size_line);
-    let matrix = Matrix::from_triplets(size, triplets);
+    let matrix = Matrix::from_triplets(size, &triplets);
     let matrix = if sparse { matrix } else { matrix.to_dense() };
     Ok(Parsed {
         matrix,

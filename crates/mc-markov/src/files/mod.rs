@@ -1,6 +1,7 @@
 //! Reading and writing chains.
 
 mod cell;
+mod grid;
 mod list;
 mod market;
 mod square;
@@ -8,14 +9,18 @@ mod table;
 mod write;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
+
+use memchr::{memchr, memmem};
 
 use self::table::Table;
 use crate::limits::at_most;
 use crate::matrix::Matrix;
 use crate::number::{largest, sum};
-use crate::{DEFAULT_MEMORY_LIMIT, Error, MarkovChain, Result, SUM_TOLERANCE, Time, check};
+use crate::{
+    DEFAULT_MEMORY_LIMIT, Discrete, Error, MarkovChain, Result, SUM_TOLERANCE, Time, check,
+};
 
 /// The layout of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +37,7 @@ pub enum Format {
 /// A chain that was read from a file, and what reading did to it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Loaded<T: Time> {
+pub struct Loaded<T: Time = Discrete> {
     /// The chain, with the file's names.
     pub chain: MarkovChain<T>,
     /// The file's layout.
@@ -72,6 +77,15 @@ fn malformed(line: usize, reason: impl Into<String>) -> Error {
     }
 }
 
+/// Reads no more than shows that the limit is passed.
+fn read_all(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected.min(DEFAULT_MEMORY_LIMIT) as usize + 1);
+    reader
+        .take(DEFAULT_MEMORY_LIMIT + 1)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
 /// # Files
 ///
 /// The crate's front page describes [what is accepted](crate#read-and-write-files).
@@ -83,16 +97,12 @@ impl<T: Time> MarkovChain<T> {
     /// As [`read_from`](Self::read_from).
     pub fn read(path: impl AsRef<Path>) -> Result<Loaded<T>> {
         let path = path.as_ref();
-        let opened = File::open(path).map_err(Error::from);
-        opened
-            .and_then(|file| Self::read_from(file, None))
-            .map_err(|error| match error {
-                Error::Io { kind, message } => Error::Io {
-                    kind,
-                    message: format!("cannot read {}: {message}", path.display()),
-                },
-                other => other,
-            })
+        let bytes = File::open(path).and_then(|file| read_all(&file, file.metadata()?.len()));
+        let bytes = bytes.map_err(|error| Error::Io {
+            kind: error.kind(),
+            message: format!("cannot read {}: {error}", path.display()),
+        })?;
+        Self::parse(&bytes, None)
     }
 
     /// Reads a chain in the given format, or with `None`, in whichever the contents show.
@@ -109,21 +119,26 @@ impl<T: Time> MarkovChain<T> {
     /// If reading fails, or the contents pass 3 GiB, are malformed or ambiguous, or are not a valid
     /// chain. The error gives the line.
     pub fn read_from(reader: impl Read, format: Option<Format>) -> Result<Loaded<T>> {
-        let mut bytes = Vec::new();
-        reader
-            .take(DEFAULT_MEMORY_LIMIT + 1)
-            .read_to_end(&mut bytes)?;
+        Self::parse(&read_all(reader, 0)?, format)
+    }
+
+    fn parse(bytes: &[u8], format: Option<Format>) -> Result<Loaded<T>> {
+        let (mut text, _, _) = encoding_rs::UTF_8.decode(bytes);
+        let size = bytes.len().max(text.len()) as f64;
         at_most(
             "the file",
-            bytes.len() as f64,
+            size,
             DEFAULT_MEMORY_LIMIT as f64,
             "bytes or more",
         )?;
-        let (mut text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-        if text.contains('\r') {
-            text = text.replace("\r\n", "\n").replace('\r', "\n").into();
+        if memchr(b'\r', text.as_bytes()).is_some() {
+            text = Vec::from_iter(text.lines())
+                .join("\n")
+                .replace('\r', "\n")
+                .into();
         }
-        if let Some(at) = text.find('\u{FFFD}').or_else(|| text.find('\0')) {
+        let find = |mark: &str| memmem::find(text.as_bytes(), mark.as_bytes());
+        if let Some(at) = find("\u{FFFD}").or_else(|| find("\0")) {
             let line = 1 + text[..at].matches('\n').count();
             return Err(malformed(
                 line,
@@ -147,6 +162,7 @@ impl<T: Time> MarkovChain<T> {
                 as_list().or_else(|error| as_matrix().or(Err(error)))
             }
             None if !list::could_be(table) => as_matrix(),
+            None if table.header.is_none() && table.body().len() > table.width() + 1 => as_list(),
             None => match (as_matrix(), as_list()) {
                 (Ok(_), Ok(_)) => Err(malformed(
                     table.body()[0].line,

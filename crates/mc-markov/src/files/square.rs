@@ -1,11 +1,13 @@
 //! A table that holds a square matrix, with or without names along its edges.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::cell::{counting, entry, number, simplified, unprotected, whole};
-use super::table::{Row, Table};
+use super::grid::Row;
+use super::table::Table;
 use super::{Format, Parsed, malformed};
 use crate::Result;
+use crate::limits::Resources;
 use crate::matrix::Matrix;
 
 pub(super) fn parse(table: &Table) -> Result<Parsed> {
@@ -30,14 +32,15 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
     });
     let labelled = width == size + 1 && (named || repeated || counting(labels.iter().copied()));
     let skipped = usize::from(labelled);
-    if let Some(&row) = body.iter().find(|row| row.len < table.width()) {
+    let len = |row: Row| table.cells(row).count();
+    if let Some(&row) = body.iter().find(|&&row| len(row) < table.width()) {
         let longest = body
             .iter()
             .find(|&&row| table.extent(row) == table.width())
             .unwrap_or(&row);
         let reason = format!(
             "this row has {} cells, but line {} has {}",
-            row.len,
+            len(row),
             longest.line,
             table.width()
         );
@@ -46,6 +49,17 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
     if width != size + skipped
         || named && !labelled && labels.iter().all(|label| number(label).is_none())
     {
+        let is_text = |&(column, cell): &(usize, &str)| {
+            column > 0 && !cell.is_empty() && number(cell).is_none()
+        };
+        let text = |&row: &Row| Some((row.line, table.cells(row).enumerate().find(is_text)?));
+        if let Some((line, (column, cell))) = body.iter().find_map(text) {
+            let reason = format!(
+                "column {} holds the text {cell:.40?}; a matrix has its names in the first column, and no remarks",
+                column + 1
+            );
+            return Err(malformed(line, reason));
+        }
         let columns = width - usize::from(named);
         let reason = format!(
             "the matrix must be square, but has {size} rows and {columns} columns of numbers; \
@@ -69,13 +83,12 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
     });
     let (names, order) = reconcile(labelled.then_some(labels), columns.transpose()?, line)?;
 
+    // Cells left out at the ends of rows are zeros, so a small file can describe a large matrix.
+    Resources::default().check_table("a dense matrix", size, size)?;
     let (mut values, mut decimals) = (vec![0.0; size * size], 0);
     for (from, &row) in body.iter().enumerate() {
-        for place in 0..size {
-            let (cell, to) = (
-                table.cell(row, skipped + place),
-                order.as_ref().map_or(place, |order| order[place]),
-            );
+        for (place, cell) in (0..size).zip(table.cells(row).skip(skipped)) {
+            let to = order.as_ref().map_or(place, |order| order[place]);
             if !cell.is_empty() {
                 let found = entry(cell, row.line, skipped + place, from == to)?;
                 values[from * size + to] = found.value;
@@ -108,12 +121,18 @@ fn starts_with_header(table: &Table) -> bool {
     match table.width().checked_sub(rest.len()) {
         _ if rest.is_empty() => false,
         Some(0) => could_name(&cells),
-        Some(1) if first.len == rest.len() => matching(&labels, &cells).is_some(),
+        Some(1) if table.cells(first).count() == rest.len() => matching(&labels, &cells).is_some(),
         Some(1) if cells[0].is_empty() => {
             could_name(&cells[1..]) && table.extent(rest[0]) > 1
                 || rest.len() > 1 && labels == cells[1..] && matching(&labels, &labels).is_some()
         }
-        Some(1) => number(cells[0]).is_none(),
+        // A word in the corner, unless it is a slip in a table of nothing but numbers.
+        Some(1) => {
+            number(cells[0]).is_none()
+                && (could_name(&cells[1..])
+                    || matching(&labels, &cells[1..]).is_some()
+                    || labels.iter().any(|label| number(label).is_none()))
+        }
         _ => false,
     }
 }

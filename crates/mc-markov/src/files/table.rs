@@ -1,26 +1,19 @@
 //! Delimited text as a table: its separator, its header, and its body without titles or notes.
 
-use csv::{ReaderBuilder, StringRecord};
+use std::ops::Deref;
+
+use memchr::memchr;
 
 use super::cell::number;
+use super::grid::{Grid, Row};
 use super::malformed;
 use crate::Result;
 
 /// Rows, and cells of each, in which to look for the separator and the header.
-const SAMPLE: usize = 40;
+pub(super) const SAMPLE: usize = 40;
 
-/// A row that is not blank.
-#[derive(Clone, Copy)]
-pub(super) struct Row {
-    pub line: usize,
-    start: usize,
-    /// Its cells, blank ones included.
-    pub len: usize,
-}
-
-pub(super) struct Table {
-    /// Every cell, row after row.
-    cells: StringRecord,
+pub(super) struct Table<'a> {
+    grid: Grid<'a>,
     rows: Vec<Row>,
     /// The row of words above the body, if there is one.
     pub header: Option<Row>,
@@ -29,82 +22,59 @@ pub(super) struct Table {
     width: usize,
 }
 
-impl Table {
-    /// With `large_numbers`, 1,234 might mean a thousand and more.
-    pub fn new(text: &str, large_numbers: bool) -> Result<Self> {
-        let sample = |separator| Self::split(text, separator, SAMPLE);
-        let (mut separator, mut best) = (b',', 0);
-        for candidate in [b'\t', b';', b'|', b',', b' '] {
-            let table = sample(candidate);
-            // A stray quote shows that a candidate has cut into a quoted name.
-            let clean =
-                |row: Row| candidate == b',' || !table.cells(row).any(|cell| cell.contains('"'));
-            let split = table.rows.iter().filter(|&&row| row.len > 1 && clean(row));
-            let numbers = split
-                .flat_map(|&row| {
-                    table
-                        .cells(row)
-                        .filter(|cell| !cell.is_empty())
-                        .take(SAMPLE)
-                })
-                .filter(|cell| number(cell).is_some())
-                .count();
-            // Names may hold spaces and digits, so spaces separate only where nothing else does.
-            if numbers > best && (candidate != b' ' || 2 * best < table.rows.len()) {
-                (separator, best) = (candidate, numbers);
-            }
-        }
-        let mut table = Self::split(text, separator, usize::MAX);
-        table.find_body()?;
-        if large_numbers {
-            table.check_commas()?;
-        }
-        Ok(table)
-    }
+impl<'a> Deref for Table<'a> {
+    type Target = Grid<'a>;
 
-    fn split(text: &str, separator: u8, most_rows: usize) -> Self {
-        let mut reader = ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(separator)
-            .from_reader(text.as_bytes());
-        let (mut cells, mut rows, mut record) =
-            (StringRecord::new(), Vec::new(), StringRecord::new());
-        // Valid text in memory, with rows of any length, cannot fail to be read.
-        while rows.len() < most_rows && reader.read_record(&mut record).unwrap_or(false) {
-            if record.iter().all(|cell| cell.trim().is_empty()) {
-                continue;
-            }
-            let line = record.position().map_or(1, |at| {
-                let blank = text.as_bytes()[at.byte() as usize..]
-                    .iter()
-                    .take_while(|&&byte| byte == b'\n');
-                at.line() as usize + blank.count()
-            });
-            let start = cells.len();
-            for cell in record
-                .iter()
-                .filter(|cell| separator != b' ' || !cell.is_empty())
-            {
-                // A space before a quote hides it from the reader.
-                let quoted = cell
-                    .strip_prefix(' ')
-                    .and_then(|cell| cell.trim().strip_prefix('"')?.strip_suffix('"'));
-                cells.push_field(quoted.unwrap_or(cell).trim());
-            }
-            rows.push(Row {
-                line,
-                start,
-                len: cells.len() - start,
-            });
+    fn deref(&self) -> &Grid<'a> {
+        &self.grid
+    }
+}
+
+/// The candidate that cuts the most numbers from the `first_rows`, or else a comma.
+fn separator<'a>(candidates: &[u8], first_rows: impl Fn(u8) -> (Grid<'a>, Vec<Row>)) -> u8 {
+    let (mut separator, mut best) = (b',', 0);
+    for &candidate in candidates.iter().filter(|_| candidates != b",") {
+        let (grid, rows) = first_rows(candidate);
+        // A stray quote shows that a candidate has cut into a quoted name.
+        let clean = |row: Row| candidate == b',' || !grid.cells(row).any(|cell| cell.contains('"'));
+        let numbers = rows
+            .iter()
+            .filter(|&&row| grid.cells(row).nth(1).is_some() && clean(row))
+            .flat_map(|&row| grid.cells(row).filter(|cell| !cell.is_empty()).take(SAMPLE))
+            .filter(|cell| number(cell).is_some())
+            .count();
+        // Names may hold spaces and digits, so spaces separate only where nothing else does.
+        if numbers > best && (candidate != b' ' || 2 * best < rows.len()) {
+            (separator, best) = (candidate, numbers);
         }
-        Self {
-            cells,
+    }
+    separator
+}
+
+impl<'a> Table<'a> {
+    /// With `large_numbers`, 1,234 might mean a thousand and more.
+    pub fn new(text: &'a str, large_numbers: bool) -> Result<Self> {
+        let occurs = |byte: &u8| memchr(*byte, text.as_bytes()).is_some();
+        let cut = if occurs(&b'"') {
+            Grid::quoted
+        } else {
+            Grid::plain
+        };
+        let candidates: Vec<u8> = b"\t;|, ".iter().copied().filter(occurs).collect();
+        let separator = separator(&candidates, |candidate| cut(text, candidate, SAMPLE));
+        let (grid, rows) = cut(text, separator, usize::MAX);
+        let mut table = Self {
+            grid,
             rows,
             header: None,
             header_is_comment: false,
             width: 0,
+        };
+        table.find_body()?;
+        if large_numbers && table.has_commas() {
+            table.check_commas()?;
         }
+        Ok(table)
     }
 
     fn filled(&self, row: Row) -> usize {
@@ -119,13 +89,11 @@ impl Table {
         let mut rows = std::mem::take(&mut self.rows);
         let comment = |row: Row| self.cell(row, 0).starts_with('#');
         // A state's name may start with #, but then numbers alone follow it.
-        let remark = |row: Row| match comment(row) {
-            true => {
-                self.cell(row, 0).len() == 1
-                    || self.cell(row, 0).starts_with("# ")
-                    || !self.has_number(row)
+        let remark = |row: Row| match self.cell(row, 0) {
+            first if first.starts_with('#') => {
+                first == "#" || first.starts_with("# ") || !self.has_number(row)
             }
-            false => !self.has_number(row) && self.filled(row) == 1,
+            _ => self.filled(row) == 1 && !self.has_number(row),
         };
         let Some(mut first) = rows
             .iter()
@@ -156,7 +124,14 @@ impl Table {
             .or_else(|| rows[..first].last().copied().filter(|&row| comment(row)));
         let header_is_comment = header.is_some_and(comment);
         rows.drain(..first);
-        rows.retain(|&row| !remark(row));
+        let mut width = 0;
+        rows.retain(|&row| {
+            let extent = self.extent(row);
+            // Spares most rows the closer look.
+            let kept = extent > 1 && self.starts_plainly(row) || !remark(row);
+            width = width.max(if kept { extent } else { 0 });
+            kept
+        });
         if rows.is_empty() {
             return Err(malformed(
                 header.map_or(1, |row| row.line),
@@ -165,21 +140,20 @@ impl Table {
         }
         // Columns that are blank throughout are a margin.
         let indent = |&row: &Row| self.cells(row).take_while(|cell| cell.is_empty()).count();
-        let margin = rows.iter().chain(&header).map(indent).min().unwrap_or(0);
-        let inside = |row: Row, margin: usize| Row {
-            start: row.start + margin,
-            len: row.len - margin,
-            ..row
+        let has_margin = rows.iter().all(|row| indent(row) > 0);
+        let indents = rows.iter().chain(&header).map(indent);
+        let margin = if has_margin {
+            indents.min().unwrap_or(0)
+        } else {
+            0
         };
-        self.header = header.map(|row| inside(row, margin + usize::from(self.cell(row, 0) == "#")));
-        self.header_is_comment = header_is_comment;
-        self.rows = rows.into_iter().map(|row| inside(row, margin)).collect();
-        self.width = self
-            .rows
-            .iter()
-            .map(|&row| self.extent(row))
-            .max()
-            .unwrap_or(0);
+        if margin > 0 {
+            rows.iter_mut()
+                .for_each(|row| *row = self.indented(*row, margin));
+        }
+        self.header =
+            header.map(|row| self.indented(row, margin + usize::from(self.cell(row, 0) == "#")));
+        (self.header_is_comment, self.rows, self.width) = (header_is_comment, rows, width - margin);
         Ok(())
     }
 
@@ -224,32 +198,7 @@ impl Table {
         self.width
     }
 
-    /// A row's cells, up to the last that is not blank.
-    pub fn extent(&self, row: Row) -> usize {
-        (0..row.len)
-            .rfind(|&column| !self.cell(row, column).is_empty())
-            .map_or(0, |last| last + 1)
-    }
-
-    /// A cell, which is blank past the end of its row.
-    #[inline]
-    pub fn cell(&self, row: Row, column: usize) -> &str {
-        if column < row.len {
-            &self.cells[row.start + column]
-        } else {
-            ""
-        }
-    }
-
-    pub fn cells(&self, row: Row) -> impl Iterator<Item = &str> + Clone {
-        (0..row.len).map(move |column| self.cell(row, column))
-    }
-
-    pub fn column<'a>(
-        &'a self,
-        rows: &'a [Row],
-        column: usize,
-    ) -> impl Iterator<Item = &'a str> + Clone {
+    pub fn column(&self, rows: &[Row], column: usize) -> impl Iterator<Item = &str> + Clone {
         rows.iter().map(move |&row| self.cell(row, column))
     }
 

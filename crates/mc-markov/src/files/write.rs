@@ -2,7 +2,8 @@
 
 use std::io::{self, BufWriter, Write};
 
-use csv::{QuoteStyle, WriterBuilder};
+use csv::{ByteRecord, QuoteStyle, WriterBuilder};
+use ryu::Buffer;
 
 use super::Format;
 use super::cell::protected;
@@ -68,16 +69,30 @@ impl<T: Time> MarkovChain<T> {
         builder
     }
 
+    /// Each state's name as a cell.
+    fn name_cells(&self) -> Vec<String> {
+        (0..self.states())
+            .map(|state| protected(self.name(state)))
+            .collect()
+    }
+
     fn write_matrix(&self, mut out: csv::Writer<impl Write>) -> io::Result<()> {
-        let name = |state| self.names.is_some().then(|| protected(self.name(state)));
-        if self.names.is_some() {
-            out.write_record(
-                std::iter::once("state".to_owned()).chain((0..self.states()).filter_map(name)),
-            )?;
+        let (names, mut digits) = (
+            self.names.is_some().then(|| self.name_cells()),
+            Buffer::new(),
+        );
+        if let Some(names) = &names {
+            out.write_field("state")?;
+            out.write_record(names)?;
         }
+        let mut record = ByteRecord::new();
         for from in 0..self.states() {
-            let entries = (0..self.states()).map(|to| format!("{:?}", self.get(from, to)));
-            out.write_record(name(from).into_iter().chain(entries))?;
+            record.clear();
+            record.extend(names.as_ref().map(|names| &names[from]));
+            for to in 0..self.states() {
+                record.push_field(digits.format(self.get(from, to)).as_bytes());
+            }
+            out.write_byte_record(&record)?;
         }
         out.flush()
     }
@@ -88,18 +103,20 @@ impl<T: Time> MarkovChain<T> {
             "to",
             if T::CONTINUOUS { "rate" } else { "probability" },
         ])?;
+        let (names, mut digits, mut record) = (self.name_cells(), Buffer::new(), ByteRecord::new());
         for from in 0..self.states() {
-            let name = protected(self.name(from));
             let diagonal = T::CONTINUOUS.then(|| (from, self.get(from, from)));
             for (to, value) in diagonal.into_iter().chain(self.row(from)) {
-                out.write_record([&name, &protected(self.name(to)), &format!("{value:?}")])?;
+                record.clear();
+                record.extend([&names[from], &names[to], digits.format(value)]);
+                out.write_byte_record(&record)?;
             }
         }
         out.flush()
     }
 
     fn write_market(&self, mut out: impl Write) -> io::Result<()> {
-        let states = self.states();
+        let (states, mut digits) = (self.states(), Buffer::new());
         if self.is_sparse() {
             let diagonal = (0..states)
                 .filter(|_| T::CONTINUOUS)
@@ -110,7 +127,7 @@ impl<T: Time> MarkovChain<T> {
                 "%%MatrixMarket matrix coordinate real general\n{states} {states} {count}"
             )?;
             for (from, to, value) in self.matrix().entries().chain(diagonal) {
-                writeln!(out, "{} {} {value:?}", from + 1, to + 1)?;
+                writeln!(out, "{} {} {}", from + 1, to + 1, digits.format(value))?;
             }
         } else {
             writeln!(
@@ -118,7 +135,8 @@ impl<T: Time> MarkovChain<T> {
                 "%%MatrixMarket matrix array real general\n{states} {states}"
             )?;
             for to in 0..states {
-                (0..states).try_for_each(|from| writeln!(out, "{:?}", self.get(from, to)))?;
+                (0..states)
+                    .try_for_each(|from| writeln!(out, "{}", digits.format(self.get(from, to))))?;
             }
         }
         out.flush()

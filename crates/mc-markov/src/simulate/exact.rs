@@ -35,42 +35,45 @@ impl<T: Time> MarkovChain<T> {
     /// Running it fails if there are several closed classes, the draws would pass the memory
     /// limit or [`MAX_WORK`](crate::MAX_WORK), or the walkers have not met after 5 × 10⁸ steps in all.
     pub fn stationary_draws(&self, count: usize) -> Simulation<'_, Vec<usize>> {
-        self.simulation(move |runner| {
-            let states = self.classes().only_closed()?.states;
-            self.resources.check_table("storing the draws", count, 1)?;
-            let lazy: Chain = self.derived(self.short_step(0.75));
-            let walkers = || Walkers {
-                stepper: lazy.stepper(),
-                states,
-                at: Vec::new(),
-                taken: vec![false; self.states()],
-            };
-            let span = walkers().span(&mut runner.rng(&[0]))?;
-            check_work(
-                "coupling from the past",
-                count as f64 * (span as f64 + states.len() as f64),
-            )?;
-            let mut draws = vec![0; count];
-            runner.for_each(
-                draws.chunks_mut(BLOCK).zip(0..),
-                |runner, (draws, number)| {
-                    let (mut rng, mut walkers) = (runner.rng(&[1, number]), walkers());
-                    let mut state = states[0];
-                    let mut next_draw = || loop {
-                        walkers.set_out(state);
-                        (0..span).for_each(|_| walkers.step(&mut rng));
-                        let before = std::mem::replace(&mut state, walkers.at[0]);
-                        if walkers.at.len() == 1 {
-                            return before;
-                        }
-                    };
-                    // Until the first meeting, the state still depends on where it was put.
-                    next_draw();
-                    draws.fill_with(next_draw);
-                },
-            );
-            Ok(draws)
-        })
+        self.simulation(
+            if count > BLOCK { f64::INFINITY } else { 0.0 },
+            move |runner| {
+                let states = self.classes().only_closed()?.states;
+                self.resources.check_table("storing the draws", count, 1)?;
+                let lazy: Chain = self.derived(self.short_step(0.75));
+                let walkers = || Walkers {
+                    stepper: lazy.stepper(),
+                    states,
+                    at: Vec::new(),
+                    taken: vec![false; self.states()],
+                };
+                let span = walkers().span(&mut runner.rng(&[0]))?;
+                check_work(
+                    "coupling from the past",
+                    count as f64 * (span as f64 + states.len() as f64),
+                )?;
+                let mut draws = vec![0; count];
+                runner.for_each(
+                    draws.chunks_mut(BLOCK).zip(0..),
+                    |runner, (draws, number)| {
+                        let (mut rng, mut walkers) = (runner.rng(&[1, number]), walkers());
+                        let mut state = states[0];
+                        let mut next_draw = || loop {
+                            walkers.set_out(state);
+                            (0..span).for_each(|_| walkers.step(&mut rng));
+                            let before = std::mem::replace(&mut state, walkers.at[0]);
+                            if walkers.at.len() == 1 {
+                                return before;
+                            }
+                        };
+                        // Until the first meeting, the state still depends on where it was put.
+                        next_draw();
+                        draws.fill_with(next_draw);
+                    },
+                );
+                Ok(draws)
+            },
+        )
     }
 }
 

@@ -145,12 +145,20 @@ impl<T: Time> MarkovChain<T> {
         }
     }
 
+    /// A simulation of about so many steps.
     fn simulation<'a, R>(
         &self,
+        steps: f64,
         work: impl Fn(&mut Runner<'_>) -> Result<R> + Send + Sync + 'a,
     ) -> Simulation<'a, R> {
+        /// Fewer steps take less time than waking the threads.
+        const SHARED: f64 = 20_000.0;
+        let mut settings = self.resources.settings.clone();
+        if steps < SHARED {
+            settings.threads = Some(1);
+        }
         Simulation {
-            settings: self.resources.settings.clone(),
+            settings,
             work: Arc::new(work),
         }
     }

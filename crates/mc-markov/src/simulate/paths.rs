@@ -42,7 +42,9 @@ impl Chain {
         steps: usize,
     ) -> Simulation<'a, Vec<usize>> {
         let start = start.into();
-        self.simulation(move |runner| self.fill_paths(runner, start, steps, 1))
+        self.simulation(steps as f64, move |runner| {
+            self.fill_paths(runner, start, steps, 1)
+        })
     }
 
     /// Independent paths, one in each row, as from [`simulate`](Self::simulate).
@@ -53,7 +55,7 @@ impl Chain {
         paths: usize,
     ) -> Simulation<'a, Array2<usize>> {
         let start = start.into();
-        self.simulation(move |runner| {
+        self.simulation((steps as f64 + 1.0) * paths as f64, move |runner| {
             let states = self.fill_paths(runner, start, steps, paths)?;
             Ok(Array2::from_shape_vec((paths, steps + 1), states).unwrap_or_default())
         })

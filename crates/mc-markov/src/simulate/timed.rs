@@ -7,11 +7,10 @@ use mc_rng::{Distribution, Rng};
 use mc_run::Runner;
 
 use super::{Simulation, Start};
-use crate::continuous::check_time;
-use crate::{RateChain, Result};
+use crate::{RateChain, Result, check};
 
-/// Paths that draw from one stream.
-const GROUP: usize = 8;
+/// The steps that paths take from one stream, unless one path alone takes more.
+const GROUP_STEPS: f64 = 8192.0;
 
 /// The states that a chain in continuous time passed through, and when.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,7 +65,9 @@ impl RateChain {
         duration: f64,
     ) -> Simulation<'a, TimedPath> {
         let start = start.into();
-        self.simulation(move |runner| Ok(self.timed_paths(runner, start, duration, 1)?.remove(0)))
+        self.simulation(0.0, move |runner| {
+            Ok(self.timed_paths(runner, start, duration, 1)?.remove(0))
+        })
     }
 
     /// Independent paths, as from [`simulate`](Self::simulate).
@@ -77,7 +78,15 @@ impl RateChain {
         paths: usize,
     ) -> Simulation<'a, Vec<TimedPath>> {
         let start = start.into();
-        self.simulation(move |runner| self.timed_paths(runner, start, duration, paths))
+        let steps = self.path_cost(duration) * paths as f64;
+        self.simulation(steps, move |runner| {
+            self.timed_paths(runner, start, duration, paths)
+        })
+    }
+
+    /// The most that a path costs on average, in steps of a discrete chain.
+    fn path_cost(&self, duration: f64) -> f64 {
+        30.0 + 5.0 * self.fastest_rate() * duration
     }
 
     fn timed_paths(
@@ -90,7 +99,7 @@ impl RateChain {
         const WHAT: &str = "storing the paths";
         const COUNTED_TOGETHER: usize = 1024;
         let start = start.sampler(self.states())?;
-        check_time("duration", end)?;
+        check::time("duration", end)?;
         self.resources.check_table(WHAT, count, 16)?;
         let (stepper, rates) = (self.stepper(), self.leaving_rates());
         let mut paths = vec![
@@ -105,15 +114,17 @@ impl RateChain {
             self.resources
                 .check_table(WHAT, stored.fetch_add(jumps, Ordering::Relaxed) + jumps, 2)
         };
+        let group = ((GROUP_STEPS / self.path_cost(end)) as usize).max(1);
         runner.try_for_each(
-            paths.chunks_mut(GROUP).zip(0..),
+            paths.chunks_mut(group).zip(0..),
             |runner, (paths, number)| {
                 let (mut rng, mut jumps) = (runner.rng(&[number]), 0);
+                let (mut states, mut times) = (Vec::new(), Vec::new());
                 for path in paths {
                     let (mut state, mut time) = (start(&mut rng), 0.0);
                     loop {
-                        path.states.push(state);
-                        path.times.push(time);
+                        states.push(state);
+                        times.push(time);
                         jumps += 1;
                         if jumps == COUNTED_TOGETHER {
                             store(std::mem::take(&mut jumps))?;
@@ -125,10 +136,21 @@ impl RateChain {
                         }
                         state = stepper.next(state, rng.next_u64());
                     }
+                    (path.states, path.times) = (hand_over(&mut states), hand_over(&mut times));
                 }
                 store(jumps)
             },
         )?;
         Ok(paths)
     }
+}
+
+/// Empties a buffer into a vector. A short buffer is copied, and keeps its memory for reuse.
+fn hand_over<T: Copy>(buffer: &mut Vec<T>) -> Vec<T> {
+    if buffer.len() > 1024 {
+        return std::mem::take(buffer);
+    }
+    let copy = buffer.clone();
+    buffer.clear();
+    copy
 }

@@ -230,8 +230,8 @@ impl<'a> Input<'a> {
         // Each front is built at the end of the factors, where most of it can then stay.
         let mut values = Vec::with_capacity(capacity);
         let mut waiting: Vec<Vec<Remainder<T>>> = (0..plan.fronts()).map(|_| Vec::new()).collect();
-        let (mut slots, mut columns, mut local) =
-            (vec![0; plan.order.len()], Vec::new(), Vec::new());
+        let mut slots = vec![0; plan.order.len()];
+        let (mut columns, mut runs, mut local) = (Vec::new(), Vec::new(), Vec::new());
         for number in 0..plan.fronts() {
             let (pivots, border) = plan.front(number);
             let shape @ Shape {
@@ -258,11 +258,18 @@ impl<'a> Input<'a> {
                         .map(|&at| slots[at as usize]),
                 );
                 columns.push(size as u32);
+                // Columns mostly stay side by side, and so can be added a run at a time.
+                runs.clear();
+                for run in columns.chunk_by(|a, b| a + 1 == *b) {
+                    let from = runs.last().map_or(0, |&(from, _, len)| from + len);
+                    runs.push((from, run[0] as usize, run.len()));
+                }
                 for (row, &slot) in remainder.values.chunks_exact(columns.len()).zip(&columns) {
                     let out = &mut front[slot as usize * width..][..width];
-                    row.iter()
-                        .zip(&columns)
-                        .for_each(|(&value, &column)| out[column as usize] += value);
+                    for &(from, to, len) in &runs {
+                        let pairs = out[to..][..len].iter_mut().zip(&row[from..]);
+                        pairs.for_each(|(out, &value)| *out += value);
+                    }
                 }
             }
             eliminate(front, size, count, &resources.settings)?;

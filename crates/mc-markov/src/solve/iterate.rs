@@ -268,10 +268,8 @@ impl Wells {
     fn new(block: &Block<'_>, totals: &[f64]) -> Option<Self> {
         const WEAK: f64 = 1e-3;
         let weights = &*block.weights;
-        let strong = weights.build_alike(block.size(), |from, entries| {
-            let least = WEAK * totals[from] / weights.values(from).len() as f64;
-            entries.extend(weights.moves(from).filter(|&(_, weight)| weight >= least));
-        });
+        let least = |from: usize| WEAK * totals[from] / weights.values(from).len() as f64;
+        let strong = weights.map(|from, _, weight| f64::from(weight >= least(from)), |_| 0.0);
         let classes = Classes::new(&strong, true);
         let count = classes.closed().count();
         if count == 1 {
@@ -299,7 +297,7 @@ impl Wells {
                 .then(|| (wells.0, wells.1, (x[from] * weight).max(f64::MIN_POSITIVE)))
         });
         let between = Block {
-            weights: Cow::Owned(Matrix::from_triplets(self.count, flows.collect())),
+            weights: Cow::Owned(Matrix::from_triplets(self.count, &Vec::from_iter(flows))),
             exits: vec![0.0; self.count],
             incoming: OnceLock::new(),
             resources: block.resources,

@@ -19,6 +19,7 @@ use mc_rng::{RngExt, SeedableRng, SimdRng};
 use self::factor::Factorisation;
 
 use self::plan::Plan;
+use crate::balance::balanced_law;
 use crate::limits::Resources;
 use crate::matrix::Matrix;
 use crate::number::{Wide, narrow, normalise, widen};
@@ -140,14 +141,14 @@ impl<T: Time> MarkovChain<T> {
         let weights = if states.len() == matrix.size() {
             Cow::Borrowed(matrix)
         } else {
-            Cow::Owned(matrix.build_alike(states.len(), |from, entries| {
-                for (to, weight) in matrix.row(states[from]) {
-                    match place(to) {
-                        Some(to) => entries.push((to, weight)),
-                        None => exits[from] += weight,
-                    }
+            let place = |from: usize, to, weight| {
+                let place = place(to);
+                if place.is_none() {
+                    exits[from] += weight;
                 }
-            }))
+                place
+            };
+            Cow::Owned(matrix.part(states.len(), |from| states[from], place))
         };
         Block {
             weights,
@@ -180,6 +181,15 @@ impl Block<'_> {
                 method: Method::Elimination,
             });
         }
+        // Balance along a tree is what elimination from its leaves would do.
+        if self.may_be_a_tree()
+            && let Some(values) = balanced_law(&self.weights)
+        {
+            return Ok(Solution {
+                values,
+                method: Method::Elimination,
+            });
+        }
         let eliminated = Plan::new(self).and_then(|plan| {
             let root = if plan.is_cheap() {
                 plan.last()
@@ -196,6 +206,13 @@ impl Block<'_> {
             values,
             method: Method::Elimination,
         })
+    }
+
+    /// Whether the states have just the moves that join them both ways with no cycle, as those of
+    /// a birth-death chain do.
+    fn may_be_a_tree(&self) -> bool {
+        let moves = self.weights.entries().filter(|(from, to, _)| from != to);
+        moves.take(2 * self.size()).count() == 2 * (self.size() - 1)
     }
 
     /// Exits at one state only, as likely as its moves.

@@ -21,6 +21,7 @@ fn every_builder_gives_the_same_chain() {
     for chain in [
         Chain::from_rows(&[vec![0.25, 0.75], vec![1.0, 0.0]]).unwrap(),
         Chain::from_array(p.view()).unwrap(),
+        Chain::from_array(&p).unwrap(),
         Chain::from_array(array![[0.25, 1.0], [0.75, 0.0]].reversed_axes()).unwrap(),
         Chain::from_array(padded.slice_move(s![1..3, ..])).unwrap(),
         Chain::from_triplets(2, [(1, 0, 1.0), (0, 1, 0.5), (0, 0, 0.25), (0, 1, 0.25)]).unwrap(),
@@ -160,4 +161,27 @@ fn questions_with_huge_answers_are_refused_with_the_limit() {
             "{refusal:?}"
         );
     }
+}
+
+#[test]
+fn public_types_can_be_shown_cloned_and_shared() {
+    use mc_markov::*;
+    fn ordinary<T: std::fmt::Debug + Clone + Send + Sync>() {}
+    ordinary::<(
+        Chain,
+        RateChain,
+        Classes,
+        Class<'_>,
+        Fit,
+        Loaded,
+        Error,
+        RunError,
+    )>();
+    ordinary::<(
+        Solution,
+        Spectrum,
+        GeometricBound,
+        StationaryLaws<'_, Discrete>,
+    )>();
+    ordinary::<(Simulation<'_, TimedPath>, Start<'_>)>();
 }

@@ -167,6 +167,14 @@ fn errors_name_the_line_and_the_cause() {
             ",a,c\na,0.5,0.5\nb,0.5,0.5\n",
             "line 1: a column is named \"c\", but no row is",
         ),
+        (
+            "NA,0.5,0.1\n0.2,0.7,0.1\n0.3,0.3,0.4\n",
+            "line 1: column 1 must be a finite number",
+        ),
+        (
+            "a,b,state\n0.5,0.5,a\n0.5,0.5,b\n",
+            "line 2: column 3 holds the text \"a\"",
+        ),
         ("0.4,0.2\n0.6,0.8\n", "transpose it"),
         ("-1,1\n2,-2\n", "RateChain"),
         (
@@ -288,4 +296,19 @@ fn names_stay_text() {
         dot.contains(r#"1 [label="a\"];\\", peripheries=2];"#)
             && dot.contains(r#"0 -> 1 [label="0.6"];"#)
     );
+}
+
+#[test]
+fn a_small_file_cannot_ask_for_a_huge_matrix() {
+    let names = Vec::from_iter((0..30_000).map(|state| format!("s{state}")));
+    let text = names.join(",") + "\n" + &"0,1\n".repeat(names.len());
+    assert!(matches!(read(&text), Err(Error::TooLarge { .. })));
+}
+
+#[test]
+fn numbered_states_keep_their_order_however_large_and_however_spelled() {
+    for (high, again) in [("3", "3.0"), ("900", "9e2")] {
+        let text = format!("from,to,p\n{high},{again},0.8\n{high},1,0.2\n1,1,0.4\n1,{again},0.6\n");
+        assert_weather(&[&text], ["1", high]);
+    }
 }

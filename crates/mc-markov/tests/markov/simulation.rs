@@ -179,7 +179,7 @@ fn one_seed_gives_the_pinned_answer_on_any_threads() {
         (sums, timed[49].times[1].to_bits()),
         (
             [375_356, 7_391_595, 360_179, 154],
-            4_605_883_342_528_026_936
+            4_607_636_295_796_553_166
         )
     );
 }
