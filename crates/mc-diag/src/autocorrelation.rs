@@ -6,11 +6,12 @@ use rustfft::algorithm::Radix4;
 use rustfft::num_complex::Complex64;
 use rustfft::{Fft, FftDirection};
 
-use crate::sums::{Deviations, lagged_products};
-use crate::undefined::{require_draws, require_finite};
+use crate::error::require_count;
+use crate::sums::{Centre, lagged_products};
+use crate::undefined::{finite_unit, require_draws};
 use crate::{Error, Undefined};
 
-/// A Fourier transform of all lags costs about as much as this many lags taken one by one.
+/// Lags that are always taken one by one.
 const DIRECT_LAGS: usize = 128;
 
 /// Σ xᵢ·xᵢ₊ₗ over several series, found only as far as it is asked for.
@@ -18,20 +19,26 @@ const DIRECT_LAGS: usize = 128;
 /// A chain that mixes well needs a handful of lags, and then no transform is made.
 pub(crate) struct LagSums<'a> {
     series: &'a [&'a [f64]],
+    /// The lags that cost as much, one by one, as a Fourier transform of them all.
+    direct: usize,
     transformed: Vec<f64>,
 }
 
 impl<'a> LagSums<'a> {
     pub fn new(series: &'a [&'a [f64]]) -> Self {
+        let size = transform_size(series);
+        let transforms = (series.len().div_ceil(2) + 1) * size * size.ilog2() as usize;
+        let one_lag: usize = series.iter().map(|series| series.len() + 150).sum();
         Self {
             series,
+            direct: (8 * transforms / one_lag).max(DIRECT_LAGS),
             transformed: Vec::new(),
         }
     }
 
     /// The lag must be below the length of the longest series.
     pub fn at(&mut self, lag: usize) -> f64 {
-        if lag < DIRECT_LAGS {
+        if lag < self.direct {
             return self
                 .series
                 .iter()
@@ -55,10 +62,14 @@ fn transform(size: usize) -> Arc<Radix4<f64>> {
         .map_or_else(plan, |kept| Arc::clone(kept.get_or_init(plan)))
 }
 
+fn transform_size(series: &[&[f64]]) -> usize {
+    let longest = series.iter().map(|series| series.len()).max().unwrap_or(0);
+    (2 * longest).next_power_of_two()
+}
+
 /// The transform of the summed power spectra.
 fn all_lags(series: &[&[f64]]) -> Vec<f64> {
-    let longest = series.iter().map(|series| series.len()).max().unwrap_or(0);
-    let size = (2 * longest).next_power_of_two();
+    let size = transform_size(series);
     let fft = transform(size);
     let mut scratch = vec![Complex64::ZERO; fft.get_inplace_scratch_len()];
     let mut signal = vec![Complex64::ZERO; size];
@@ -77,19 +88,19 @@ fn all_lags(series: &[&[f64]]) -> Vec<f64> {
         }
     }
     fft.process_with_scratch(&mut power, &mut scratch);
-    power[..longest]
+    power[..size / 2]
         .iter()
         .map(|sum| sum.re / size as f64)
         .collect()
 }
 
-fn varying_deviations(series: &[f64]) -> Result<Deviations, Undefined> {
+fn varying_deviations(series: &[f64]) -> Result<Vec<f64>, Undefined> {
     require_draws(series.len(), 2)?;
-    require_finite(0, series)?;
+    let unit = finite_unit(0, series)?;
     if series.iter().all(|&value| value == series[0]) {
         return Err(Undefined::Constant);
     }
-    Ok(Deviations::new(series))
+    Ok(Centre::new(series, unit).deviations(series))
 }
 
 /// The sample autocorrelations of one chain at lags 0 to `max_lag`, or as many as it has.
@@ -107,9 +118,12 @@ fn varying_deviations(series: &[f64]) -> Result<Deviations, Undefined> {
 /// ```
 pub fn autocorrelation(series: &[f64], max_lag: usize) -> Result<Vec<f64>, Undefined> {
     let deviations = varying_deviations(series)?;
-    let (all, squares) = ([deviations.values.as_slice()], deviations.squares());
+    let (all, squares) = ([deviations.as_slice()], lagged_products(&deviations, 0));
     let mut sums = LagSums::new(&all);
     let lags = 0..=max_lag.min(series.len() - 1);
+    if *lags.end() >= sums.direct {
+        sums.direct = DIRECT_LAGS;
+    }
     Ok(lags.map(|lag| sums.at(lag) / squares).collect())
 }
 
@@ -122,7 +136,8 @@ pub fn autocorrelation(series: &[f64], max_lag: usize) -> Result<Vec<f64>, Undef
 ///
 /// # Errors
 ///
-/// If `draws` is 0, a correlation is outside [−1, 1], or the variance comes out negative.
+/// If `draws` is not from 1 to 2³² − 1, a correlation is outside [−1, 1], or the variance comes out
+/// negative.
 ///
 /// ```
 /// let ess = mc_diag::ess_from_autocorrelation(10, |lag| 0.2f64.powi(lag as i32))?;
@@ -133,7 +148,7 @@ pub fn ess_from_autocorrelation(
     draws: usize,
     mut autocorrelation: impl FnMut(usize) -> f64,
 ) -> Result<f64, Error> {
-    require_draws(draws, 1)?;
+    require_count("draws", draws, u32::MAX as usize)?;
     let n = draws as f64;
     let mut factor = 1.0;
     for lag in 1..draws {
@@ -161,6 +176,6 @@ pub fn ess_from_autocorrelation(
 /// If the series has fewer than two values, is constant, or is not finite.
 pub fn bfmi(energy: &[f64]) -> Result<f64, Undefined> {
     let deviations = varying_deviations(energy)?;
-    let steps = deviations.values.windows(2).map(|pair| pair[1] - pair[0]);
-    Ok(steps.map(|step| step * step).sum::<f64>() / deviations.squares())
+    let steps = deviations.windows(2).map(|pair| pair[1] - pair[0]);
+    Ok(steps.map(|step| step * step).sum::<f64>() / lagged_products(&deviations, 0))
 }

@@ -1,16 +1,15 @@
 //! Named draws from several chains.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fmt;
-use std::ops::{Range, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
+use std::sync::Arc;
 
-use ndarray::{ArrayView2, ArrayView3, s};
+use ndarray::{ArrayView2, ArrayView3, AsArray, Ix3, s};
 
-use crate::error::list_names;
-use crate::names::{is_statistic, statistics_first, stem};
+use crate::columns::Columns;
 use crate::running::Totals;
-use crate::{Error, SamplerWarning, Trace, check_names};
+use crate::{Error, SamplerWarning, Trace};
 
 /// Named draws from several chains, with the sampler's per-draw statistics and warnings.
 ///
@@ -41,11 +40,10 @@ use crate::{Error, SamplerWarning, Trace, check_names};
 /// ```
 #[derive(Clone, PartialEq)]
 pub struct Draws {
-    /// The statistics, then the variables.
-    names: Vec<String>,
-    statistic_count: usize,
-    column_of: HashMap<String, usize>,
+    pub(crate) columns: Arc<Columns>,
     lengths: Vec<usize>,
+    /// Where each chain starts among the pooled draws.
+    starts: Vec<usize>,
     /// Column after column, and in a column chain after chain, so a trace is one slice.
     values: Vec<f64>,
     max_tree_depth: Option<u32>,
@@ -60,31 +58,59 @@ impl Draws {
     ///
     /// # Errors
     ///
-    /// If the names fail [`check_names`], or a buffer does not hold whole draws.
+    /// If the names fail [`check_names`](crate::check_names), or a buffer does not hold whole draws.
     pub fn new(
         names: impl IntoIterator<Item: Into<String>>,
         chains: impl IntoIterator<Item: AsRef<[f64]>>,
     ) -> Result<Self, Error> {
-        let names: Vec<String> = names.into_iter().map(Into::into).collect();
-        let chains: Vec<_> = chains.into_iter().collect();
-        let sizes: Vec<usize> = chains.iter().map(|chain| chain.as_ref().len()).collect();
-        let (mut draws, sources) = Self::zeros(names, &sizes)?;
-        for (chain, rows) in chains.into_iter().enumerate() {
-            draws.fill_chain(chain, rows.as_ref(), &sources);
+        Self::from_rows(Arc::new(Columns::new(names)?), chains)
+    }
+
+    /// Takes each name's values in turn, and within those chain after chain. That is how draws are
+    /// stored, so nothing is copied unless a statistic comes after a variable.
+    ///
+    /// # Errors
+    ///
+    /// If the names fail [`check_names`](crate::check_names), or there is not one value for each name and draw.
+    pub fn from_columns(
+        names: impl IntoIterator<Item: Into<String>>,
+        chain_lengths: &[usize],
+        mut values: Vec<f64>,
+    ) -> Result<Self, Error> {
+        let columns = Columns::new(names)?;
+        let draws = chain_lengths
+            .iter()
+            .fold(0, |total, &length| length.saturating_add(total));
+        let names = columns.names.len();
+        if draws.checked_mul(names) != Some(values.len()) {
+            return Err(Error::ColumnShape {
+                values: values.len(),
+                names,
+                draws,
+            });
         }
-        Ok(draws)
+        if !columns.sources.is_sorted() {
+            let column = |&source: &usize| &values[source * draws..][..draws];
+            values = Vec::from_iter(columns.sources.iter().map(column)).concat();
+        }
+        Ok(Self::from_parts(
+            Arc::new(columns),
+            chain_lengths.to_vec(),
+            values,
+        ))
     }
 
     /// Copies an array indexed by chain, draw and name.
     ///
     /// # Errors
     ///
-    /// If the names fail [`check_names`], or their number is not the length of the last axis.
-    pub fn from_array(
+    /// If the names fail [`check_names`](crate::check_names), or their number is not the length of the last axis.
+    pub fn from_array<'a>(
         names: impl IntoIterator<Item: Into<String>>,
-        array: ArrayView3<'_, f64>,
+        array: impl AsArray<'a, f64, Ix3>,
     ) -> Result<Self, Error> {
         let names: Vec<String> = names.into_iter().map(Into::into).collect();
+        let array = array.into();
         let (_, _, columns) = array.dim();
         if columns != names.len() {
             return Err(Error::DrawShape {
@@ -99,33 +125,56 @@ impl Draws {
         Self::new(names, rows)
     }
 
-    /// Empty storage, and for each of its columns the position of the name in `names`.
-    fn zeros(mut names: Vec<String>, sizes: &[usize]) -> Result<(Self, Vec<usize>), Error> {
-        check_names(&names)?;
-        let width = names.len();
-        for (chain, &size) in sizes.iter().enumerate() {
-            require_whole_draws(Some(chain), size, width)?;
+    pub(crate) fn from_rows(
+        columns: Arc<Columns>,
+        chains: impl IntoIterator<Item: AsRef<[f64]>>,
+    ) -> Result<Self, Error> {
+        let (chains, width) = (Vec::from_iter(chains), columns.names.len());
+        let mut lengths = Vec::with_capacity(chains.len());
+        for (chain, rows) in chains.iter().map(AsRef::as_ref).enumerate() {
+            require_whole_draws(Some(chain), rows.len(), width)?;
+            lengths.push(rows.len() / width);
         }
-        let sources = statistics_first(&names);
-        names.sort_by_key(|name| !is_statistic(name));
-        let draws = Self {
-            statistic_count: names.partition_point(|name| is_statistic(name)),
-            column_of: names.iter().cloned().zip(0..).collect(),
-            names,
-            lengths: sizes.iter().map(|size| size / width).collect(),
-            values: vec![0.0; sizes.iter().sum()],
+        let values = vec![0.0; width * lengths.iter().sum::<usize>()];
+        let mut draws = Self::from_parts(columns, lengths, values);
+        for (chain, rows) in chains.into_iter().enumerate() {
+            draws.fill_chain(chain, rows.as_ref());
+        }
+        Ok(draws)
+    }
+
+    fn from_parts(columns: Arc<Columns>, lengths: Vec<usize>, values: Vec<f64>) -> Self {
+        let starts = lengths.iter().scan(0, |next, length| {
+            Some(std::mem::replace(next, *next + length))
+        });
+        Self {
+            columns,
+            starts: starts.collect(),
+            lengths,
+            values,
             max_tree_depth: None,
             warnings: Vec::new(),
             totals: None,
-        };
-        Ok((draws, sources))
+        }
     }
 
-    fn fill_chain(&mut self, chain: usize, rows: &[f64], sources: &[usize]) {
+    /// Other draws from the same sampler.
+    fn derived(&self, columns: Arc<Columns>, lengths: Vec<usize>, values: Vec<f64>) -> Self {
+        Self {
+            max_tree_depth: self.max_tree_depth,
+            warnings: self.warnings.clone(),
+            ..Self::from_parts(columns, lengths, values)
+        }
+    }
+
+    fn fill_chain(&mut self, chain: usize, rows: &[f64]) {
         // The cache lines of this many rows stay loaded while their columns are copied.
         const TILE: usize = 64;
-        let (width, total) = (sources.len(), self.len());
-        let mut first = self.range_of(chain).start;
+        let (sources, total, mut first) = (&self.columns.sources, self.len(), self.starts[chain]);
+        let width = sources.len();
+        if width == 1 {
+            return self.values[first..][..rows.len()].copy_from_slice(rows);
+        }
         for tile in rows.chunks(TILE * width) {
             for (column, &source) in self.values.chunks_exact_mut(total).zip(sources) {
                 for (slot, row) in column[first..].iter_mut().zip(tile.chunks_exact(width)) {
@@ -164,12 +213,12 @@ impl Draws {
 
     /// The names of the variables, in the order of the views' last axis.
     pub fn names(&self) -> &[String] {
-        &self.names[self.statistic_count..]
+        &self.columns.names[self.columns.statistic_count..]
     }
 
     /// The names of the per-draw statistics.
     pub fn statistic_names(&self) -> &[String] {
-        &self.names[..self.statistic_count]
+        &self.columns.names[..self.columns.statistic_count]
     }
 
     /// The number of chains.
@@ -184,7 +233,7 @@ impl Draws {
 
     /// The number of draws in all chains together.
     pub fn len(&self) -> usize {
-        self.values.len() / self.names.len()
+        self.values.len() / self.columns.names.len()
     }
 
     /// Whether there are no draws.
@@ -198,13 +247,13 @@ impl Draws {
     ///
     /// If nothing has that name.
     pub fn trace(&self, name: &str) -> Result<Trace<'_>, Error> {
-        self.find(name).ok_or_else(|| self.unknown(name))
+        self.find(name).ok_or_else(|| self.columns.unknown(name))
     }
 
     /// Each variable's name and draws.
     pub fn traces(&self) -> impl ExactSizeIterator<Item = (&str, Trace<'_>)> {
         self.variables()
-            .map(|column| (self.names[column].as_str(), self.column(column)))
+            .map(|column| (self.columns.names[column].as_str(), self.column(column)))
     }
 
     /// The variables, indexed by draw and variable, with one chain after another.
@@ -232,7 +281,7 @@ impl Draws {
             });
         }
         Ok(self
-            .view(0..self.names.len())
+            .view(0..self.columns.names.len())
             .slice_move(s![self.range_of(chain), ..]))
     }
 
@@ -257,9 +306,9 @@ impl Draws {
     ///
     /// If no variable has that name, or other variables lie among its elements.
     pub fn elements(&self, name: &str) -> Result<ArrayView2<'_, f64>, Error> {
-        let columns = self.element_columns(name)?;
+        let columns = self.columns.elements(name)?;
         let together = columns[0]..columns[0] + columns.len();
-        if !columns.into_iter().eq(together.clone()) {
+        if !columns.iter().copied().eq(together.clone()) {
             return Err(Error::ScatteredElements { name: name.into() });
         }
         Ok(self.view(together))
@@ -272,29 +321,20 @@ impl Draws {
     ///
     /// If no variable has one of the names, or one is chosen twice.
     pub fn select(&self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Self, Error> {
-        let mut columns: Vec<usize> = (0..self.statistic_count).collect();
+        let mut columns: Vec<usize> = (0..self.columns.statistic_count).collect();
         for name in names {
-            match self.column_of.get(name.as_ref()) {
-                Some(&column) => {
-                    columns.extend(Some(column).filter(|&column| column >= self.statistic_count))
+            match self.columns.find(name.as_ref()) {
+                Some(column) => {
+                    columns.extend(self.variables().contains(&column).then_some(column))
                 }
-                None => columns.extend(self.element_columns(name.as_ref())?),
+                None => columns.extend(self.columns.elements(name.as_ref())?),
             }
         }
-        let names: Vec<_> = columns
-            .iter()
-            .map(|&column| self.names[column].clone())
-            .collect();
-        let values = columns
-            .iter()
-            .flat_map(|&column| self.slice(column..column + 1));
+        let names = Columns::new(columns.iter().map(|&column| &self.columns.names[column]))?;
+        let values = Vec::from_iter(columns.iter().map(|&column| self.slice(column..column + 1)));
         Ok(Self {
-            lengths: self.lengths.clone(),
-            values: values.copied().collect(),
-            max_tree_depth: self.max_tree_depth,
-            warnings: self.warnings.clone(),
             totals: self.totals.clone(),
-            ..Self::zeros(names, &[])?.0
+            ..self.derived(Arc::new(names), self.lengths.clone(), values.concat())
         })
     }
 
@@ -302,58 +342,42 @@ impl Draws {
     /// burn-in, and `..n` evens out the chains of a stopped run.
     #[must_use]
     pub fn window(&self, draws: impl RangeBounds<usize>) -> Self {
-        let kept = |chain: usize| {
-            let inside = self
-                .range_of(chain)
-                .zip(0..)
-                .filter(|(_, draw)| draws.contains(draw));
-            inside.map(|(position, _)| position).collect::<Vec<_>>()
+        let start = match draws.start_bound() {
+            Bound::Included(&first) => first,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
         };
-        let kept: Vec<_> = (0..self.chain_count()).map(kept).collect();
-        let columns = (0..self.names.len()).map(|column| self.slice(column..column + 1));
-        let values =
-            columns.flat_map(|column| kept.iter().flatten().map(|&position| column[position]));
-        Self {
-            names: self.names.clone(),
-            column_of: self.column_of.clone(),
-            values: values.collect(),
-            lengths: kept.iter().map(Vec::len).collect(),
-            warnings: self.warnings.clone(),
-            totals: None,
-            ..*self
+        let end = match draws.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => usize::MAX,
+        };
+        let kept = |length: usize| start.min(end).min(length)..end.min(length);
+        let lengths: Vec<usize> = self
+            .lengths
+            .iter()
+            .map(|&length| kept(length).len())
+            .collect();
+        let width = self.columns.names.len();
+        let mut values = Vec::with_capacity(width * lengths.iter().sum::<usize>());
+        for column in 0..width {
+            for chain in self.column(column).chains() {
+                values.extend_from_slice(&chain[kept(chain.len())]);
+            }
         }
-    }
-
-    fn element_columns(&self, name: &str) -> Result<Vec<usize>, Error> {
-        let is_element = |column: &usize| stem(&self.names[*column]) == name;
-        let columns: Vec<usize> = self.variables().filter(is_element).collect();
-        if columns.is_empty() {
-            Err(self.unknown(name))
-        } else {
-            Ok(columns)
-        }
+        self.derived(Arc::clone(&self.columns), lengths, values)
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<Trace<'_>> {
-        self.column_of.get(name).map(|&column| self.column(column))
-    }
-
-    fn unknown(&self, name: &str) -> Error {
-        let mut known: Vec<&String> = self.names().iter().collect();
-        known.sort_by_key(|known| !stem(known).eq_ignore_ascii_case(stem(name)));
-        Error::UnknownName {
-            name: name.into(),
-            known: list_names(&known),
-        }
+        self.columns.find(name).map(|column| self.column(column))
     }
 
     fn variables(&self) -> Range<usize> {
-        self.statistic_count..self.names.len()
+        self.columns.variables()
     }
 
     fn range_of(&self, chain: usize) -> Range<usize> {
-        let start = self.lengths[..chain].iter().sum();
-        start..start + self.lengths[chain]
+        self.starts[chain]..self.starts[chain] + self.lengths[chain]
     }
 
     fn slice(&self, columns: Range<usize>) -> &[f64] {
@@ -381,6 +405,7 @@ impl fmt::Debug for Draws {
     }
 }
 
+#[inline]
 pub(crate) fn require_whole_draws(
     chain: Option<usize>,
     values: usize,

@@ -37,6 +37,18 @@ pub enum Error {
         /// How many names there are.
         names: usize,
     },
+    /// Columns do not hold one value for each name and draw.
+    #[error(
+        "the columns have {values} values, expected one for each of {names} names and {draws} draws"
+    )]
+    ColumnShape {
+        /// How many values there are.
+        values: usize,
+        /// How many names there are.
+        names: usize,
+        /// How many draws the chains have in all.
+        draws: usize,
+    },
     /// The draws of an array or a running chain do not match the names.
     #[error("a draw has {columns} values, expected one for each of the {names} names")]
     DrawShape {
@@ -45,11 +57,13 @@ pub enum Error {
         /// How many names there are.
         names: usize,
     },
-    /// A running chain was asked for draws of no values, or too many.
-    #[error("width must be from 1 to {most}, got {width}")]
-    Width {
-        /// The width asked for.
-        width: usize,
+    /// A count is 0 or too large.
+    #[error("{name} must be from 1 to {most}, got {value}")]
+    Count {
+        /// What is counted.
+        name: &'static str,
+        /// The count asked for.
+        value: usize,
         /// The limit.
         most: usize,
     },
@@ -154,10 +168,17 @@ pub enum Error {
     },
     /// The threads asked for could not be used.
     #[error(transparent)]
-    Threads(#[from] mc_run::Error),
+    Run(#[from] mc_run::Error),
     /// A statistic has no value.
     #[error(transparent)]
     Undefined(#[from] Undefined),
+}
+
+pub(crate) fn require_count(name: &'static str, value: usize, most: usize) -> Result<(), Error> {
+    if !(1..=most).contains(&value) {
+        return Err(Error::Count { name, value, most });
+    }
+    Ok(())
 }
 
 /// Lists the first few names and counts the rest.

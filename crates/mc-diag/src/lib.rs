@@ -108,7 +108,7 @@
 //! proportion to S log S, and about 100 bytes a draw while it lasts.
 //!
 //! The same draws give the same bits on any number of threads and at every SIMD level.
-//! Autocorrelations from lag 128 on pass through a Fourier transform that uses the platform's sine,
+//! Autocorrelations from lag 128 on may pass through a Fourier transform that uses the platform's sine,
 //! so their last bits, and those of a slow chain's ESS, may differ between operating systems.
 //!
 //! # Features
@@ -126,6 +126,7 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod autocorrelation;
+mod columns;
 mod digits;
 mod draws;
 mod error;
@@ -145,11 +146,12 @@ mod warning;
 pub mod zarr;
 
 pub use autocorrelation::{autocorrelation, bfmi, ess_from_autocorrelation};
+pub use columns::check_names;
 pub use draws::Draws;
 pub use error::Error;
 pub use mc_classic::{Estimate, Warning as EstimateWarning};
-pub use mc_run::Error as ThreadError;
-pub use names::check_names;
+#[doc(no_inline)]
+pub use mc_run::Error as RunError;
 pub use ndarray;
 pub use running::RunningChain;
 pub use summary::{Row, Summary};

@@ -1,31 +1,5 @@
 //! The conventions of names.
 
-use std::collections::HashSet;
-
-use crate::Error;
-
-/// Checks names as [`Draws::new`](crate::Draws::new) will, so that a sampler can refuse them before
-/// it runs.
-///
-/// # Errors
-///
-/// If there are none, or one is empty or repeated.
-pub fn check_names(names: &[impl AsRef<str>]) -> Result<(), Error> {
-    if names.is_empty() {
-        return Err(Error::NoNames);
-    }
-    let mut seen = HashSet::with_capacity(names.len());
-    for (index, name) in names.iter().map(AsRef::as_ref).enumerate() {
-        if name.is_empty() {
-            return Err(Error::EmptyName { index });
-        }
-        if !seen.insert(name) {
-            return Err(Error::RepeatedName { name: name.into() });
-        }
-    }
-    Ok(())
-}
-
 pub(crate) fn is_statistic(name: &str) -> bool {
     name.ends_with("__")
 }

@@ -9,6 +9,34 @@ struct Ranked {
     position: usize,
 }
 
+/// An integer that sorts as the value does.
+fn key(value: f64) -> u64 {
+    let bits = value.to_bits();
+    bits ^ ((bits.cast_signed() >> 63).cast_unsigned() | 1 << 63)
+}
+
+fn value_of(key: u64) -> f64 {
+    f64::from_bits(key ^ ((!key.cast_signed() >> 63).cast_unsigned() | 1 << 63))
+}
+
+/// The value at a `place` between those of two neighbouring draws.
+fn interpolate(below: f64, above: f64, place: f64) -> f64 {
+    let share = place - place.floor();
+    match above - below {
+        gap if gap.is_finite() => below + share * gap,
+        _ => (1.0 - share) * below + share * above,
+    }
+}
+
+/// [`Sorted::quantile`] without sorting.
+pub(crate) fn selected_quantile(values: &[f64], probability: f64) -> f64 {
+    let place = (values.len() - 1) as f64 * probability;
+    let mut keys: Vec<u64> = values.iter().map(|&value| key(value)).collect();
+    let (_, &mut below, later) = keys.select_nth_unstable(place as usize);
+    let above = later.iter().copied().min().unwrap_or(below);
+    interpolate(value_of(below), value_of(above), place)
+}
+
 /// At least one finite draw, in increasing order.
 #[derive(Clone, Debug)]
 pub(crate) struct Sorted(Vec<Ranked>);
@@ -18,11 +46,7 @@ impl Sorted {
         // Integers sort much faster than pairs, so each key is a value's leading bits followed by
         // its position. Values that share their leading bits are put in order afterwards.
         let position_mask = values.len().next_power_of_two() as u64 - 1;
-        let leading = |value: f64| {
-            let bits = value.to_bits();
-            let flip = (bits.cast_signed() >> 63).cast_unsigned() | 1 << 63;
-            (bits ^ flip) & !position_mask
-        };
+        let leading = |value: f64| key(value) & !position_mask;
         let mut keys: Vec<u64> = (0..)
             .zip(values)
             .map(|(at, &value)| leading(value) | at)
@@ -50,12 +74,7 @@ impl Sorted {
 
     pub fn quantile(&self, probability: f64) -> f64 {
         let place = (self.0.len() - 1) as f64 * probability;
-        let (below, above) = (self.at(place.floor()), self.at(place.ceil()));
-        let share = place - place.floor();
-        match above - below {
-            gap if gap.is_finite() => below + share * gap,
-            _ => (1.0 - share) * below + share * above,
-        }
+        interpolate(self.at(place.floor()), self.at(place.ceil()), place)
     }
 
     /// The first narrowest pair of draws ⌊probability·S⌋ places apart.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::autocorrelation::LagSums;
-use crate::sums::{centre, lagged_products};
+use crate::sums::{Centre, lagged_products};
 
 /// The shortest chain whose halves both have a variance.
 pub(crate) const SHORTEST_CHAIN: usize = 4;
@@ -46,7 +46,10 @@ impl Split {
         let mut sizes_and_means = Vec::with_capacity(halves.len());
         for half in &halves {
             let half = &mut values[half.clone()];
-            sizes_and_means.push((half.len() as f64, centre(half)));
+            let centre = Centre::new(half, 1.0);
+            half.iter_mut()
+                .for_each(|value| *value = centre.deviation(*value));
+            sizes_and_means.push((half.len() as f64, centre.mean()));
             squares += lagged_products(half, 0);
         }
         let count: f64 = sizes_and_means.iter().map(|(size, _)| size).sum();

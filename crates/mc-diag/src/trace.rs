@@ -4,15 +4,16 @@ use std::borrow::{Borrow, Cow};
 use std::fmt;
 use std::sync::OnceLock;
 
+use foldhash::HashSet;
 use mc_classic::special::beta_quantile;
 use mc_classic::{Accumulator, Estimate};
 use ndarray::{ArrayView1, ArrayView2};
 
 use crate::draws::{common_length, shaped};
-use crate::ranks::Sorted;
+use crate::ranks::{Sorted, selected_quantile};
 use crate::split::{SHORTEST_CHAIN, Split};
-use crate::sums::Deviations;
-use crate::undefined::{require_draws, require_finite, require_probability};
+use crate::sums::{Centre, unit};
+use crate::undefined::{finite_unit, require_draws, require_probability};
 use crate::{Error, Undefined};
 
 // The usual thresholds of trust.
@@ -51,8 +52,10 @@ pub(crate) const LEAST_ESS_PER_CHAIN: f64 = 100.0;
 pub struct Trace<'a> {
     values: Cow<'a, [f64]>,
     lengths: Cow<'a, [usize]>,
-    finite: OnceLock<Result<(), Undefined>>,
-    deviations: OnceLock<Deviations>,
+    unit: OnceLock<Result<f64, Undefined>>,
+    centre: OnceLock<Centre>,
+    /// A mark for each quantile that may be found by selection, before sorting pays.
+    selections: [OnceLock<()>; 4],
     sorted: OnceLock<Sorted>,
     scores: OnceLock<Split>,
 }
@@ -60,10 +63,12 @@ pub struct Trace<'a> {
 impl<'a> Trace<'a> {
     /// Copies chains given as slices, vectors, the `rows()` of an array, or any other iterators.
     pub fn new(chains: impl IntoIterator<Item: IntoIterator<Item: Borrow<f64>>>) -> Self {
-        let (mut values, mut lengths) = (Vec::new(), Vec::new());
+        let chains = Vec::from_iter(chains.into_iter().map(IntoIterator::into_iter));
+        let count = chains.iter().map(|chain| chain.size_hint().0).sum();
+        let (mut values, mut lengths) = (Vec::with_capacity(count), Vec::new());
         for chain in chains {
             let start = values.len();
-            values.extend(chain.into_iter().map(|value| *value.borrow()));
+            values.extend(chain.map(|value| *value.borrow()));
             lengths.push(values.len() - start);
         }
         Self::from_parts(values, lengths)
@@ -76,8 +81,9 @@ impl<'a> Trace<'a> {
         Self {
             values: values.into(),
             lengths: lengths.into(),
-            finite: OnceLock::new(),
-            deviations: OnceLock::new(),
+            unit: OnceLock::new(),
+            centre: OnceLock::new(),
+            selections: Default::default(),
             sorted: OnceLock::new(),
             scores: OnceLock::new(),
         }
@@ -115,7 +121,7 @@ impl<'a> Trace<'a> {
     ///
     /// If there are none, or one is not finite.
     pub fn mean(&self) -> Result<f64, Undefined> {
-        Ok(self.deviations()?.mean)
+        Ok(self.centre()?.mean())
     }
 
     /// The standard deviation of all draws, with their count less one as the divisor.
@@ -125,8 +131,8 @@ impl<'a> Trace<'a> {
     /// If there are fewer than two, or one is not finite.
     pub fn sd(&self) -> Result<f64, Undefined> {
         require_draws(self.values.len(), 2)?;
-        let deviations = self.deviations()?;
-        Ok((deviations.squares() / (self.count() - 1.0)).sqrt() * deviations.unit)
+        let centre = self.centre()?;
+        Ok((centre.squares(&self.values) / (self.count() - 1.0)).sqrt() * centre.unit)
     }
 
     /// A quantile of all S draws, interpolated linearly at place (S − 1)·`probability`.
@@ -136,6 +142,10 @@ impl<'a> Trace<'a> {
     /// If there are no draws, one is not finite, or `probability` is outside [0, 1].
     pub fn quantile(&self, probability: f64) -> Result<f64, Undefined> {
         require_probability(probability)?;
+        self.unit()?;
+        if self.sorted.get().is_none() && self.selections.iter().any(|mark| mark.set(()).is_ok()) {
+            return Ok(selected_quantile(&self.values, probability));
+        }
         Ok(self.sorted()?.quantile(probability))
     }
 
@@ -174,7 +184,7 @@ impl<'a> Trace<'a> {
     /// As for [`rhat`](Self::rhat).
     pub fn rhat_split(&self) -> Result<f64, Undefined> {
         self.require_several_chains()?;
-        self.split(self.deviations()?.values.clone())
+        self.split(self.deviations()?)
             .rhat()
             .ok_or(Undefined::Constant)
     }
@@ -210,7 +220,7 @@ impl<'a> Trace<'a> {
     /// If [diagnostics have no value](Self).
     pub fn ess_mean(&self) -> Result<f64, Undefined> {
         self.require_movement()?;
-        Ok(self.split(self.deviations()?.values.clone()).ess())
+        Ok(self.split(self.deviations()?).ess())
     }
 
     /// The effective sample size of the indicator of not exceeding a quantile. If no draw exceeds
@@ -246,16 +256,15 @@ impl<'a> Trace<'a> {
     /// If [diagnostics have no value](Self).
     pub fn mcse_sd(&self) -> Result<f64, Undefined> {
         self.require_movement()?;
-        let deviations = self.deviations()?;
-        let squares: Vec<f64> = deviations
-            .values
-            .iter()
-            .map(|value| value * value)
-            .collect();
-        let squares = Deviations::new(&squares);
-        let sd_of_squares = (squares.squares() / self.count()).sqrt() * squares.unit;
-        let ess = self.split(squares.values).ess();
-        Ok(sd_of_squares / (4.0 * squares.mean * ess).sqrt() * deviations.unit)
+        let mut squares = self.deviations()?;
+        squares.iter_mut().for_each(|value| *value *= *value);
+        let centre = Centre::new(&squares, unit(&squares));
+        let sd_of_squares = (centre.squares(&squares) / self.count()).sqrt() * centre.unit;
+        squares
+            .iter_mut()
+            .for_each(|value| *value = centre.deviation(*value));
+        let ess = self.split(squares).ess();
+        Ok(sd_of_squares / (4.0 * centre.mean() * ess).sqrt() * self.unit()?)
     }
 
     /// The Monte Carlo standard error of a quantile: half the distance between the sorted draws
@@ -321,23 +330,26 @@ impl<'a> Trace<'a> {
         Split::new(values, &self.lengths)
     }
 
-    fn require_finite_draws(&self) -> Result<(), Undefined> {
+    /// The draws' [`unit()`], if there are some and all are finite.
+    fn unit(&self) -> Result<f64, Undefined> {
         require_draws(self.values.len(), 1)?;
-        let check = |(chain, values)| require_finite(chain, values);
+        let larger = |unit, (chain, values)| Ok(finite_unit(chain, values)?.max(unit));
         *self
-            .finite
-            .get_or_init(|| self.chains().enumerate().try_for_each(check))
+            .unit
+            .get_or_init(|| self.chains().enumerate().try_fold(0.0, larger))
     }
 
-    fn deviations(&self) -> Result<&Deviations, Undefined> {
-        self.require_finite_draws()?;
-        Ok(self
-            .deviations
-            .get_or_init(|| Deviations::new(&self.values)))
+    fn centre(&self) -> Result<Centre, Undefined> {
+        let unit = self.unit()?;
+        Ok(*self.centre.get_or_init(|| Centre::new(&self.values, unit)))
+    }
+
+    fn deviations(&self) -> Result<Vec<f64>, Undefined> {
+        Ok(self.centre()?.deviations(&self.values))
     }
 
     fn sorted(&self) -> Result<&Sorted, Undefined> {
-        self.require_finite_draws()?;
+        self.unit()?;
         Ok(self.sorted.get_or_init(|| Sorted::new(&self.values)))
     }
 
@@ -359,7 +371,7 @@ impl<'a> Trace<'a> {
             self.lengths.iter().copied().max().unwrap_or(0),
             SHORTEST_CHAIN,
         )?;
-        self.require_finite_draws()?;
+        self.unit()?;
         let (still, moving): (Vec<_>, Vec<_>) = self
             .long_chains()
             .partition(|(_, values)| values.iter().all(|&value| value == values[0]));
@@ -367,8 +379,18 @@ impl<'a> Trace<'a> {
             return Err(Undefined::Constant);
         }
         // A chain of a discrete variable may well stay at a value that the others take too.
-        let visited = |value| moving.iter().any(|(_, values)| values.contains(value));
-        match still.iter().find(|(_, values)| !visited(&values[0])) {
+        let key = |value: f64| (value + 0.0).to_bits();
+        let mut unvisited: HashSet<u64> = still.iter().map(|(_, values)| key(values[0])).collect();
+        for &value in moving.iter().flat_map(|(_, values)| *values) {
+            if unvisited.is_empty() {
+                break;
+            }
+            unvisited.remove(&key(value));
+        }
+        match still
+            .iter()
+            .find(|(_, values)| unvisited.contains(&key(values[0])))
+        {
             Some(&(chain, _)) => Err(Undefined::StuckChain { chain }),
             None => Ok(()),
         }

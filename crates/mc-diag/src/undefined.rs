@@ -1,5 +1,7 @@
 //! Why a statistic of some draws has no value.
 
+use crate::sums::unit;
+
 /// Why a statistic of some draws has no value. Chains and draws count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -49,9 +51,12 @@ pub(crate) fn require_draws(draws: usize, needed: usize) -> Result<(), Undefined
     Ok(())
 }
 
-pub(crate) fn require_finite(chain: usize, values: &[f64]) -> Result<(), Undefined> {
-    match values.iter().position(|value| !value.is_finite()) {
-        None => Ok(()),
+/// The [`unit()`] of a chain's values, if they are finite.
+pub(crate) fn finite_unit(chain: usize, values: &[f64]) -> Result<f64, Undefined> {
+    let unit = unit(values);
+    let faulty = || values.iter().position(|value| !value.is_finite());
+    match unit.is_infinite().then(faulty).flatten() {
+        None => Ok(unit),
         Some(draw) => Err(Undefined::NotFinite {
             chain,
             draw,

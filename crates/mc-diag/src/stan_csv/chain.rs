@@ -1,9 +1,9 @@
 //! Reading one chain's file.
 
-use std::collections::HashMap;
 use std::path::Path;
 
-use super::comments::Comments;
+use foldhash::HashMap;
+
 use super::header::Header;
 use super::numbers::Marks;
 use super::table::Table;
@@ -25,41 +25,31 @@ impl Chain {
             path: path.into(),
             source,
         })?;
-        let (table, comments) = Table::separate(&encoding_rs::UTF_8.decode(&bytes).0);
-        drop(bytes);
-        Self::parse(&table, comments, path).map_err(|problem| Error::Csv {
+        let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+        Self::parse(&text, path).map_err(|problem| Error::Csv {
             path: path.into(),
             problem,
         })
     }
 
-    fn parse(table: &Table, comments: Comments, path: &Path) -> Result<Self, Problem> {
-        let mut header = Header::find(table)?;
-        let remarks = header.leave_out_remarks(table).into_iter();
-        let mut warnings: Vec<_> = remarks
-            .map(|heading| FileWarning::TextColumn { heading })
-            .collect();
+    fn parse(text: &str, path: &Path) -> Result<Self, Problem> {
+        let (table, comments) = Table::separate(text);
+        let (mut header, mut warnings) = (Header::find(&table)?, Vec::new());
+        let (mut rows, lines) = match header.read_bare_rows(&table) {
+            Some(rows) => (
+                rows,
+                header
+                    .lines_below(&table)
+                    .iter()
+                    .map(|&(line, _)| line)
+                    .collect(),
+            ),
+            None => read_rows(&table, &mut header, path, &mut warnings)?,
+        };
         let width = header.columns.len();
-        let (mut rows, mut marks) = (Vec::new(), Marks::default());
-        let mut above_end = comments.adaptation_end.map(|_| 0);
-        let mut records = table.records();
-        while let Some((line, record)) = records.next() {
-            if line <= header.line {
-                continue;
-            }
-            if table.unterminated == Some(line) && header.is_cut_short(record) {
-                warnings.push(FileWarning::UnfinishedRow {
-                    path: path.into(),
-                    line,
-                });
-                break;
-            }
-            header.read_row(line, record, &mut marks, &mut rows)?;
-            if comments.adaptation_end.is_some_and(|end| line < end) {
-                above_end = Some(rows.len() / width);
-            }
-        }
-        marks.check()?;
+        let above_end = comments
+            .adaptation_end
+            .map(|end| lines.partition_point(|&line| line < end));
 
         let warm_up_rows = comments.warm_up_rows(rows.len() / width, above_end)?;
         let warm_up = rows.drain(..warm_up_rows * width).collect();
@@ -130,4 +120,33 @@ impl Chain {
         }
         Ok(())
     }
+}
+
+/// The values of rows in any spelling, and the line of each row.
+fn read_rows(
+    table: &Table<'_>,
+    header: &mut Header,
+    path: &Path,
+    warnings: &mut Vec<FileWarning>,
+) -> Result<(Vec<f64>, Vec<usize>), Problem> {
+    let remarks = header.leave_out_remarks(table).into_iter();
+    warnings.extend(remarks.map(|heading| FileWarning::TextColumn { heading }));
+    let (mut rows, mut lines, mut marks) = (Vec::new(), Vec::new(), Marks::default());
+    let mut records = table.records();
+    while let Some((line, record)) = records.next() {
+        if line <= header.line {
+            continue;
+        }
+        if table.unterminated == Some(line) && header.is_cut_short(record) {
+            warnings.push(FileWarning::UnfinishedRow {
+                path: path.into(),
+                line,
+            });
+            break;
+        }
+        header.read_row(line, record, &mut marks, &mut rows)?;
+        lines.push(line);
+    }
+    marks.check()?;
+    Ok((rows, lines))
 }

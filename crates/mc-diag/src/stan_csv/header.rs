@@ -1,6 +1,7 @@
 //! Finding a table's header, and reading rows by it.
 
 use csv::StringRecord;
+use memchr::memchr_iter;
 
 use super::names::name_of;
 use super::numbers::{Marks, parse};
@@ -67,6 +68,34 @@ impl Header {
         })
     }
 
+    /// Every row, if each is just a number for each column, as samplers write them. That is far
+    /// quicker than [`read_row`](Self::read_row), which gives the same values.
+    pub fn read_bare_rows(&self, table: &Table<'_>) -> Option<Vec<f64>> {
+        let (lines, width) = (self.lines_below(table), self.columns.len());
+        let spans_lines = |column: &Column| column.heading.contains('\n');
+        if self.places.last() != Some(&(width - 1)) || self.columns.iter().any(spans_lines) {
+            return None;
+        }
+        // No more than the text could hold, whatever the header says.
+        let most: usize = lines.iter().map(|(_, line)| line.len() / 2 + 1).sum();
+        let mut values = Vec::with_capacity(most.min(lines.len().saturating_mul(width)));
+        for (_, line) in lines {
+            let (mut start, before) = (0, values.len());
+            for end in memchr_iter(table.separator, line.as_bytes()).chain([line.len()]) {
+                values.push(line[start..end].parse().ok()?);
+                start = end + 1;
+            }
+            if values.len() != before + width {
+                return None;
+            }
+        }
+        Some(values)
+    }
+
+    pub fn lines_below<'t>(&self, table: &'t Table<'_>) -> &'t [(usize, &'t str)] {
+        &table.lines[table.lines.partition_point(|&(line, _)| line <= self.line)..]
+    }
+
     /// Forgets the columns that hold text and never a number, and returns their headings.
     pub fn leave_out_remarks(&mut self, table: &Table) -> Vec<String> {
         // Whether each column that has had no number yet has had text. Clean files empty this in
@@ -86,13 +115,15 @@ impl Header {
         if suspects.len() == self.places.len() {
             return Vec::new();
         }
-        let remarks = suspects.iter().rev().filter(|(_, has_text)| *has_text);
-        let remove = |(place, _): &(usize, bool)| {
-            let index = self.places.partition_point(|earlier| earlier < place);
-            self.places.remove(index);
-            self.columns.remove(index).heading
-        };
-        remarks.map(remove).collect()
+        suspects.retain(|&(_, has_text)| has_text);
+        let is_remark = |place: &usize| suspects.binary_search(&(*place, true)).is_ok();
+        let mut places = self.places.iter();
+        let remarks = self
+            .columns
+            .extract_if(.., |_| places.next().is_some_and(is_remark));
+        let headings = remarks.map(|column| column.heading).collect();
+        self.places.retain(|place| !is_remark(place));
+        headings
     }
 
     /// Whether writing stopped before the row's last number was begun, or at its sign or exponent.

@@ -42,7 +42,7 @@
 //! as `#NAME?`, or a number such as `1,234` that could be read two ways. Digits that a spreadsheet
 //! rounded away cannot be noticed.
 //!
-//! A file is read whole, which takes about three times its size in memory.
+//! A file is read whole, which takes about twice its size in memory.
 
 mod chain;
 mod comments;
@@ -54,10 +54,14 @@ mod table;
 mod writing;
 
 use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashSet;
 
 pub use problem::{FileWarning, Problem};
 pub use writing::{ChainWriter, Mark, chain_path, write};
 
+use crate::columns::Columns;
 use crate::{Draws, Error};
 use chain::Chain;
 
@@ -96,13 +100,15 @@ pub fn read(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Run, Error> {
     let read_all = |runner: &mut mc_run::Runner<'_>| {
         runner.map(paths.len(), |_, chain| Chain::read(&paths[chain]))
     };
-    let chains = mc_run::Settings::default().run(read_all)?;
+    let chains = mc_run::Settings::new(0, (paths.len() == 1).then_some(1)).run(read_all)?;
     let mut chains: Vec<Chain> = chains.into_iter().collect::<Result<_, _>>()?;
-    let columns = chains.first().ok_or(Error::NoFiles)?.columns.clone();
+    let columns = std::mem::take(&mut chains.first_mut().ok_or(Error::NoFiles)?.columns);
 
-    let mut warnings = Vec::new();
+    let (mut warnings, mut seen) = (Vec::new(), HashSet::default());
     for index in 0..chains.len() {
-        chains[index].arrange(&columns, &paths[0], &paths[index])?;
+        if index > 0 {
+            chains[index].arrange(&columns, &paths[0], &paths[index])?;
+        }
         let rows = &chains[index].rows;
         let twin = chains[..index]
             .iter()
@@ -114,16 +120,19 @@ pub fn read(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Run, Error> {
                 earlier: paths[twin].clone(),
             });
         for warning in chains[index].warnings.drain(..).chain(copy) {
-            if !warnings.contains(&warning) {
+            if seen.insert(warning.clone()) {
                 warnings.push(warning);
             }
         }
     }
 
-    let names = || columns.iter().map(|column| &column.name);
+    let names = Arc::new(Columns::new(columns.iter().map(|column| &column.name))?);
     let max_tree_depth = chains.iter().filter_map(|chain| chain.max_tree_depth).min();
-    let warm_up = Draws::new(names(), chains.iter().map(|chain| &chain.warm_up))?;
-    let draws = Draws::new(names(), chains.into_iter().map(|chain| chain.rows))?;
+    let warm_up = Draws::from_rows(
+        Arc::clone(&names),
+        chains.iter().map(|chain| &chain.warm_up),
+    )?;
+    let draws = Draws::from_rows(names, chains.into_iter().map(|chain| chain.rows))?;
     let draws = max_tree_depth
         .into_iter()
         .fold(draws, Draws::with_max_tree_depth);

@@ -1,5 +1,7 @@
 //! Between the names of draws and the headings of a file.
 
+use std::borrow::Cow;
+
 use percent_encoding::percent_decode_str;
 
 use crate::names::{escaped, split_element};
@@ -32,13 +34,21 @@ pub(super) fn name_of(heading: &str) -> String {
     }
     let name = match heading.split_once('.') {
         Some((stem, indices)) if are_indices(indices, '.') => {
-            format!("{stem}[{}]", indices.replace('.', ","))
+            let mut name = String::with_capacity(heading.len() + 1);
+            name.extend([stem, "["]);
+            name.extend(
+                indices
+                    .chars()
+                    .map(|mark| if mark == '.' { ',' } else { mark }),
+            );
+            name + "]"
         }
         _ => heading.into(),
     };
-    percent_decode_str(&name)
-        .decode_utf8()
-        .map_or_else(|_| name.clone(), String::from)
+    match percent_decode_str(&name).decode_utf8() {
+        Ok(Cow::Owned(decoded)) => decoded,
+        _ => name,
+    }
 }
 
 /// `m.2.3` for `m[2,3]`, with whatever a reader or a spreadsheet would misread percent-encoded.

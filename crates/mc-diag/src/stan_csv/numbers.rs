@@ -4,9 +4,10 @@ use super::Problem;
 
 /// The cell's value, whichever decimal mark and minus sign it has.
 pub(super) fn parse(text: &str) -> Option<f64> {
+    let respelled = || text.replace(',', ".").replace('−', "-").parse().ok();
     text.parse()
-        .or_else(|_| text.replace(',', ".").replace('−', "-").parse())
         .ok()
+        .or_else(|| text.contains([',', '−']).then(respelled)?)
 }
 
 /// How a file has used one mark, the point or the comma.

@@ -100,7 +100,7 @@ fn hint(heading: &str, text: &str) -> &'static str {
 }
 
 /// What [`read`](super::read) attaches to the draws, to be repeated in their summary.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileWarning {
     /// The file ends in the middle of a row, which was left out.

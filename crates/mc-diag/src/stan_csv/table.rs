@@ -1,44 +1,50 @@
 //! Cutting a file into comments, rows and cells.
 
+use std::io::{self, Read};
+
 use csv::StringRecord;
+use memchr::{memchr, memchr2_iter};
 
 use super::comments::{Comments, comment, is_padding};
 
 /// The lines of a file that are neither comments nor blank.
-pub(super) struct Table {
-    text: String,
-    /// The number in the file of each line of `text`.
-    lines: Vec<usize>,
+pub(super) struct Table<'a> {
+    /// Each with its number in the file.
+    pub lines: Vec<(usize, &'a str)>,
     /// The file's last line, if no line break follows it.
     pub unterminated: Option<usize>,
-    separator: u8,
+    pub separator: u8,
 }
 
-impl Table {
+/// The lines of a text, whichever of the three endings they have.
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    let mut next = 0;
+    let ends = memchr2_iter(b'\n', b'\r', text.as_bytes()).chain([text.len()]);
+    ends.filter_map(move |end| {
+        let line = text.get(next..end)?;
+        next = end + 1 + usize::from(text[end..].starts_with("\r\n"));
+        Some(line)
+    })
+}
+
+impl<'a> Table<'a> {
     /// Comments are taken out before the CSV parser runs, since a quote in one would swallow rows.
-    pub fn separate(file: &str) -> (Self, Comments) {
-        let (mut text, mut lines) = (String::with_capacity(file.len()), Vec::new());
-        let (mut comments, mut last) = (Comments::default(), 0);
-        for (number, line) in (1..).zip(file.lines().flat_map(|line| line.split('\r'))) {
+    pub fn separate(file: &'a str) -> (Self, Comments) {
+        let (mut kept, mut comments, mut last) = (Vec::new(), Comments::default(), 0);
+        for (number, line) in (1..).zip(lines(file)) {
             if let Some(comment) = comment(line) {
                 comments.add(number, comment);
-            } else if !line.chars().all(is_padding) && line.trim_end_matches(is_padding) != "sep=" {
-                text.extend([line, "\n"]);
-                lines.push(number);
+            } else if !matches!(line.trim_end_matches(is_padding), "" | "sep=") {
+                kept.push((number, line));
             }
             last = number;
         }
-        let separator = separator(&text);
-        let unterminated = (!file.ends_with(['\n', '\r'])).then_some(last);
-        (
-            Self {
-                text,
-                lines,
-                unterminated,
-                separator,
-            },
-            comments,
-        )
+        let table = Self {
+            separator: separator(&kept[..kept.len().min(100)]),
+            lines: kept,
+            unterminated: (!file.ends_with(['\n', '\r'])).then_some(last),
+        };
+        (table, comments)
     }
 
     pub fn records(&self) -> Records<'_> {
@@ -48,23 +54,23 @@ impl Table {
             .flexible(true)
             .delimiter(self.separator);
         Records {
-            reader: builder.from_reader(self.text.as_bytes()),
+            reader: builder.from_reader(Joined {
+                lines: &self.lines,
+                done: 0,
+            }),
             record: StringRecord::new(),
             lines: &self.lines,
         }
     }
 }
 
-/// A tab or semicolon if most of the opening lines have one outside quotes, or else a comma.
-fn separator(table: &str) -> u8 {
-    let opening = || table.lines().take(100);
+/// A tab or semicolon if most of the `opening` lines have one outside quotes, or else a comma.
+fn separator(opening: &[(usize, &str)]) -> u8 {
     let in_most_lines = |&separator: &u8| {
-        let has_it = |line: &&str| {
-            line.split('"')
-                .step_by(2)
-                .any(|part| part.contains(char::from(separator)))
-        };
-        2 * opening().filter(has_it).count() > opening().count()
+        let occurs = |text: &str| memchr(separator, text.as_bytes()).is_some();
+        let has_it =
+            |(_, line): &&(usize, &str)| occurs(line) && line.split('"').step_by(2).any(occurs);
+        2 * opening.iter().filter(has_it).count() > opening.len()
     };
     [b'\t', b';']
         .into_iter()
@@ -72,11 +78,34 @@ fn separator(table: &str) -> u8 {
         .unwrap_or(b',')
 }
 
+/// Lines as one text, with a line break after each.
+struct Joined<'a> {
+    lines: &'a [(usize, &'a str)],
+    /// The bytes of the first that have been read.
+    done: usize,
+}
+
+impl Read for Joined<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let [(_, line), later @ ..] = self.lines else {
+            return Ok(0);
+        };
+        let count = line.as_bytes()[self.done..]
+            .chain(&b"\n"[..])
+            .read(buffer)?;
+        self.done += count;
+        if self.done > line.len() {
+            (self.lines, self.done) = (later, 0);
+        }
+        Ok(count)
+    }
+}
+
 /// The rows of a table with their line numbers, read into one buffer.
 pub(super) struct Records<'a> {
-    reader: csv::Reader<&'a [u8]>,
+    reader: csv::Reader<Joined<'a>>,
     record: StringRecord,
-    lines: &'a [usize],
+    lines: &'a [(usize, &'a str)],
 }
 
 impl Records<'_> {
@@ -84,6 +113,6 @@ impl Records<'_> {
         let index = self.reader.position().line() as usize - 1;
         let found = self.reader.read_record(&mut self.record);
         let found = found.expect("text in memory, with rows of any length, has no errors");
-        found.then(|| (self.lines[index], &self.record))
+        found.then(|| (self.lines[index].0, &self.record))
     }
 }

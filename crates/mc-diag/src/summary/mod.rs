@@ -3,8 +3,11 @@
 mod checks;
 mod table;
 
+use std::sync::Arc;
+
 use mc_run::{Runner, Settings};
 
+use crate::columns::Columns;
 use crate::running::Total;
 use crate::{Draws, Error, Trace, Undefined, Warning};
 
@@ -18,6 +21,7 @@ const LOG_DENSITY: &str = "lp__";
 pub struct Summary {
     chain_lengths: Vec<usize>,
     stride: usize,
+    columns: Arc<Columns>,
     rows: Vec<Row>,
     warnings: Vec<Warning>,
 }
@@ -55,6 +59,8 @@ pub struct Row {
 impl Row {
     fn new(name: &str, trace: &Trace<'_>, total: Option<&Total>) -> Self {
         let total = total.filter(|total| total.kept_its_range(trace));
+        // This sorts the draws, and the quantiles then use that.
+        let hdi_94 = trace.hdi(0.94);
         Self {
             name: name.into(),
             mean: total.map_or_else(|| trace.mean(), |total| total.mean),
@@ -64,7 +70,7 @@ impl Row {
             q05: trace.quantile(0.05),
             median: trace.quantile(0.5),
             q95: trace.quantile(0.95),
-            hdi_94: trace.hdi(0.94),
+            hdi_94,
             ess_bulk: trace.ess_bulk(),
             ess_tail: trace.ess_tail(),
             rhat: trace.rhat(),
@@ -84,11 +90,13 @@ impl Draws {
     /// Summarises and checks the draws, on every core or in the rayon pool that this is called from.
     #[expect(
         clippy::missing_panics_doc,
-        reason = "only a thread count can be refused"
+        reason = "no thread count is refused but a caller's"
     )]
     pub fn summary(&self) -> Summary {
-        let summary = Settings::default().run(|runner| Summary::new(self, runner));
-        summary.expect("no thread count was asked for")
+        let is_small = self.len().max(50) * self.columns.names.len() < 500;
+        let summary =
+            Settings::new(0, is_small.then_some(1)).run(|runner| Summary::new(self, runner));
+        summary.expect("one thread and the current pool are always to be had")
     }
 
     /// The same [`summary`](Self::summary), bit for bit, made on a given number of threads.
@@ -115,6 +123,7 @@ impl Summary {
         Self {
             chain_lengths: draws.run_lengths().to_vec(),
             stride: draws.stride(),
+            columns: Arc::clone(&draws.columns),
             rows,
             warnings,
         }
@@ -132,7 +141,10 @@ impl Summary {
 
     /// The row with this name, if there is one.
     pub fn row(&self, name: &str) -> Option<&Row> {
-        self.rows.iter().find(|row| row.name == name)
+        // The variables are last both among the columns and among the rows.
+        let from_end = self.columns.names.len() - self.columns.find(name)?;
+        let place = self.rows.len().saturating_sub(from_end);
+        self.rows.get(place).filter(|row| row.name == name)
     }
 
     /// The reasons to distrust the draws. Having none does not prove convergence: no check of

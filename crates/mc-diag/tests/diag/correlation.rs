@@ -157,3 +157,13 @@ fn an_estimate_warns_of_slow_mixing_and_of_heavy_tails() {
         .unwrap();
     assert!(matches!(heavy.warnings(), [HeavyTail { .. }]), "{heavy}");
 }
+
+#[test]
+fn more_lags_than_could_be_summed_are_refused() {
+    let error = mc_diag::ess_from_autocorrelation(usize::MAX, |_| 0.0).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .starts_with("draws must be from 1 to 4294967295")
+    );
+}

@@ -13,7 +13,7 @@ fn counting(shape: (usize, usize, usize)) -> Array3<f64> {
 fn views_show_the_variables_wherever_the_statistics_stood() {
     let source = counting((3, 150, 5));
     let names = ["mu", "lp__", "b[1]", "b[2]", "energy__"];
-    let draws = Draws::from_array(names, source.view()).unwrap();
+    let draws = Draws::from_array(names, &source).unwrap();
     assert_eq!(draws.names(), ["mu", "b[1]", "b[2]"]);
     assert_eq!(draws.statistic_names(), ["lp__", "energy__"]);
     assert_eq!((draws.chain_count(), draws.len()), (3, 450));
@@ -131,4 +131,47 @@ fn variables_and_draws_can_be_picked() {
         draws.select(["c"]),
         Err(Error::UnknownName { .. })
     ));
+}
+
+#[test]
+fn columns_give_the_draws_that_rows_give() {
+    let names = ["a", "lp__"];
+    let rows = Draws::new(names, [&[1.0, -1.0, 2.0, -2.0][..], &[], &[3.0, -3.0]]).unwrap();
+    let columns =
+        |lengths| Draws::from_columns(names, lengths, vec![1.0, 2.0, 3.0, -1.0, -2.0, -3.0]);
+    assert_eq!(columns(&[2, 0, 1]).unwrap(), rows);
+    for lengths in [&[][..], &[2, 2], &[usize::MAX, 4]] {
+        assert!(matches!(columns(lengths), Err(Error::ColumnShape { .. })));
+    }
+}
+
+#[test]
+fn a_summary_finds_each_row_by_name() {
+    for names in [
+        ["b", "lp__", "a", "other__"],
+        ["b", "first__", "a", "other__"],
+    ] {
+        let summary = Draws::new(names, [[0.0; 4]]).unwrap().summary();
+        for name in names {
+            let listed = summary.rows().iter().find(|row| row.name == name);
+            assert_eq!(summary.row(name), listed);
+        }
+    }
+}
+
+#[test]
+fn public_types_can_be_shown_cloned_and_shared() {
+    use mc_diag::stan_csv::{FileWarning, Mark, Problem, Run};
+    use mc_diag::*;
+    fn ordinary<T: std::fmt::Debug + Clone + Send + Sync>() {}
+    ordinary::<(
+        Draws,
+        Trace<'_>,
+        Summary,
+        Row,
+        Warning,
+        Undefined,
+        RunningChain,
+    )>();
+    ordinary::<(Run, Mark, Problem, FileWarning)>();
 }

@@ -1,6 +1,6 @@
 //! Properties that hold for any draws.
 
-use mc_diag::Trace;
+use mc_diag::{Draws, RunningChain, Trace, autocorrelation, bfmi};
 use quickcheck::{Arbitrary, Gen, QuickCheck, Testable};
 
 use crate::hard_cases::diagnostics;
@@ -116,4 +116,35 @@ fn any_numbers_give_a_summary_with_no_nan() {
         !summary.to_string().is_empty() && values.iter().flatten().all(|value| !value.is_nan())
     }
     check(property as fn(_, _) -> _);
+}
+
+#[test]
+fn a_selected_quantile_is_the_sorted_one() {
+    fn property(values: Vec<f64>, percent: u8) -> bool {
+        let (trace, probability) = (Trace::new([values]), f64::from(percent % 101) / 100.0);
+        let selected = trace.quantile(probability);
+        trace.hdi(0.5).is_err() || selected == trace.quantile(probability)
+    }
+    check(property as fn(_, _) -> _);
+}
+
+#[test]
+fn any_numbers_can_be_run_through_and_correlated() {
+    fn property(values: Vec<f64>, repeats: u8, lag: usize) -> bool {
+        let values = values.repeat(repeats.into());
+        let mut chain = RunningChain::new(1).unwrap();
+        chain.push(&values).unwrap();
+        let summary = Draws::from_running(["x"], &[chain]).unwrap().summary();
+        let row = &summary.rows()[0];
+        let single = [row.mean, row.sd, row.mcse_mean, bfmi(&values)];
+        let lags = autocorrelation(&values, lag).unwrap_or_default();
+        let is_defined = !values.is_empty() && values.iter().all(|value| value.is_finite());
+        row.mean.is_ok() == is_defined
+            && single
+                .iter()
+                .flatten()
+                .chain(&lags)
+                .all(|value| !value.is_nan())
+    }
+    check(property as fn(_, _, _) -> _);
 }

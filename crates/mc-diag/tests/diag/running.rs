@@ -122,7 +122,7 @@ fn how_draws_are_cut_into_calls_changes_nothing() {
 #[test]
 fn wrong_sizes_are_refused() {
     for width in [0, usize::MAX] {
-        assert!(matches!(RunningChain::new(width), Err(Error::Width { .. })));
+        assert!(matches!(RunningChain::new(width), Err(Error::Count { .. })));
     }
     let mut chain = RunningChain::new(2).unwrap();
     assert!(matches!(
