@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use foldhash::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::graph::Function::{self, *};
@@ -69,19 +69,19 @@ struct Sweep<'a> {
     graph: &'a mut Graph,
     adjoints: Vec<Option<Adjoint>>,
     /// Pieces are joined once, so that reading n elements one by one costs n and not n².
-    pieces: FxHashMap<Id, Vec<Piece>>,
+    pieces: HashMap<Id, Vec<Piece>>,
 }
 
 /// The gradient of `root` in each input that it depends on, by the input's first coordinate.
-pub fn gradients(graph: &mut Graph, root: Id) -> FxHashMap<usize, Id> {
+pub fn gradients(graph: &mut Graph, root: Id) -> HashMap<usize, Id> {
     let ids = graph.ids();
     let mut sweep = Sweep {
         adjoints: vec![None; graph.len()],
-        pieces: FxHashMap::default(),
+        pieces: HashMap::default(),
         graph,
     };
     sweep.adjoints[root.index()] = Some(Adjoint::ONE);
-    let mut gradients = FxHashMap::default();
+    let mut gradients = HashMap::default();
     for id in ids.rev() {
         sweep.join_pieces(id);
         let Some(adjoint) = sweep.adjoints[id.index()] else {

@@ -1,7 +1,8 @@
 //! Text labels that sort rows into groups.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 /// The group of each row of the data.
 ///
@@ -23,7 +24,7 @@ pub struct Groups {
 impl Groups {
     /// Takes the label of each row.
     pub fn new(rows: impl IntoIterator<Item: AsRef<str>>) -> Self {
-        let (mut labels, mut known) = (Vec::new(), HashMap::new());
+        let (mut labels, mut known) = (Vec::new(), HashMap::default());
         let indices = rows.into_iter().map(|label| {
             let label = label.as_ref();
             known.get(label).copied().unwrap_or_else(|| {

@@ -153,7 +153,8 @@
 //! # Sibling crates
 //!
 //! `mc-mcmc` samples a compiled model, and `mc-is` takes one as a target and cross-validates.
-//! `mc-diag` summarises and exports [`Draws`]. The densities are those of `mc-classic`.
+//! `mc-diag`, re-exported as [`diag`], summarises and exports [`Draws`]. The densities are those of
+//! `mc-classic`.
 
 mod compiled;
 mod derivative;
@@ -172,7 +173,10 @@ pub use error::Error;
 pub use groups::{Axis, Groups, Selection};
 pub use law::Law;
 #[doc(no_inline)]
+pub use mc_classic::run::Error as RunError;
+#[doc(no_inline)]
 pub use mc_classic::{Failure, GradientTarget, Points, Target};
+pub use mc_diag as diag;
 #[doc(no_inline)]
 pub use mc_diag::Draws;
 #[doc(no_inline)]
@@ -194,12 +198,10 @@ pub const MAX_ELEMENTS: usize = 1 << 28;
 /// Their densities are the formulas of `mc-classic`, normalising constants included. See [`Law`]
 /// for truncation, order and censoring.
 pub mod laws {
+    pub use crate::law::categories::*;
     pub use crate::law::continuous::*;
     pub use crate::law::counts::*;
-    pub use crate::law::joint::{
-        categorical, categorical_logit, dirichlet, lkj_cholesky, multi_normal,
-        multi_normal_cholesky, multinomial, ordered_logistic,
-    };
+    pub use crate::law::joint::{dirichlet, lkj_cholesky, multi_normal, multi_normal_cholesky};
     pub use crate::law::{flat, mixture};
 }
 

@@ -1,17 +1,21 @@
 //! Running a model forwards from draws: predictions, and pointwise likelihoods.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use mc_classic::run::{Settings, Workspaces, settings_methods};
 use mc_classic::{Failure, Points};
 use mc_diag::Draws;
+use mc_rng::SimdRng;
 use mc_simd::LANES;
+use ndarray::{Array2, ArrayView2, Axis, s};
 
 use crate::compiled::{element_names, plan};
 use crate::graph::{Function, Op, Table};
-use crate::law::{NOISE, noise};
 use crate::model::{Output, Parameter};
+use crate::program::Program;
 use crate::{CompiledModel, Error, MAX_ELEMENTS};
+
+/// Keeps a simulation's streams apart from those of a sampler that had the same seed.
+const STREAMS: u64 = u64::from_be_bytes(*b"mc-model");
 
 /// A simulation that is ready to [`run`](Self::run); see [`CompiledModel::predictive`].
 #[derive(Clone, Debug)]
@@ -165,99 +169,114 @@ impl Predictive<'_> {
         }
         let (names, columns) = (element_names(outputs)?, self.columns(may_draw)?);
 
-        // A point is the noise, and then every element of every parameter.
-        let mut starts = vec![NOISE];
+        let program = self.program(outputs, &columns);
+        let values = self.fill(&program, &columns.concat(), count)?;
+        let draws = Draws::from_columns(names, &lengths, values.into_raw_vec_and_offset().0);
+        Ok(draws.expect("the names are checked and the columns are whole"))
+    }
+
+    /// The program whose point is every element of every parameter. It draws those that have no
+    /// column.
+    fn program(&self, outputs: &[Output], columns: &[Vec<Option<usize>>]) -> Program {
+        let mut starts = vec![0];
         columns
             .iter()
             .for_each(|columns| starts.push(starts[starts.len() - 1] + columns.len()));
-        let (graph, dimension) = (&self.model.0.graph, starts[columns.len()]);
-        let program = plan(outputs, dimension, |roots| {
-            graph.rebuild(roots, |rebuild, id| match graph[id].op {
-                Op::Noise => Some(rebuild.new.insert(Op::Input { start: 0 }, &[], NOISE)),
-                Op::Parameter { index } => {
-                    let given: Table = columns[index]
-                        .iter()
-                        .map(|column| f64::from(column.is_some()))
-                        .collect();
-                    let (draw, new) = (rebuild.copy(graph[id].args[1]), &mut rebuild.new);
-                    let args = [
-                        new.data(given),
-                        new.insert(
-                            Op::Input {
-                                start: starts[index],
-                            },
-                            &[],
-                            graph[id].len,
-                        ),
-                        draw,
-                    ];
-                    Some(new.map(Function::Select, &args))
-                }
-                _ => None,
+        let graph = &self.model.0.graph;
+        plan(outputs, starts[columns.len()], |roots| {
+            graph.rebuild(roots, |rebuild, id| {
+                let Op::Parameter { index } = graph[id].op else {
+                    return None;
+                };
+                let is_given: Table = columns[index]
+                    .iter()
+                    .map(|column| f64::from(column.is_some()))
+                    .collect();
+                let (draw, new) = (rebuild.copy(graph[id].args[1]), &mut rebuild.new);
+                let given = new.insert(
+                    Op::Input {
+                        start: starts[index],
+                    },
+                    &[],
+                    graph[id].len,
+                );
+                let is_given = new.data(is_given);
+                Some(new.map(Function::Select, &[is_given, given, draw]))
             })
-        });
+        })
+    }
 
-        let mut rows = vec![0.0; count * width];
-        let workspaces = Workspaces::new();
+    /// A row for each of the program's outputs, and a column for each of `count` draws.
+    fn fill(
+        &self,
+        program: &Program,
+        columns: &[Option<usize>],
+        count: usize,
+    ) -> Result<Array2<f64>, Error> {
+        let width = program.outputs();
+        // A task is long enough to pay for its stream. That does not depend on the threads.
+        let task = (8192 / width)
+            .max(count / 64)
+            .clamp(1, 1024)
+            .next_multiple_of(LANES);
+        let mut settings = self.settings.clone();
+        settings.threads = settings.threads.or((count <= task).then_some(1));
+        let (mut results, workspaces) = (Array2::zeros((width, count)), Workspaces::new());
         let make = || {
             (
                 program.memory(),
-                vec![0.0; LANES * dimension],
+                vec![0.0; LANES * columns.len()],
                 vec![0.0; LANES * width],
             )
         };
-        self.settings.try_run(|runner| {
-            runner.try_for_each(
-                rows.chunks_mut(LANES * width).enumerate(),
-                |_, (block, rows)| {
-                    workspaces.with(make, |(memory, points, values)| {
-                        let lanes = rows.len() / width;
+        settings.try_run(|runner| {
+            let tasks = results.axis_chunks_iter_mut(Axis(1), task).enumerate();
+            runner.try_for_each(tasks, |_, (number, mut results)| {
+                workspaces.with(make, |(memory, points, values)| {
+                    memory.rng = Some(Box::new(SimdRng::stream(
+                        self.settings.seed,
+                        &[STREAMS, number as u64],
+                    )));
+                    for (block, mut results) in
+                        results.axis_chunks_iter_mut(Axis(1), LANES).enumerate()
+                    {
+                        let lanes = results.ncols();
                         let (points, values) = (
-                            &mut points[..lanes * dimension],
+                            &mut points[..lanes * columns.len()],
                             &mut values[..lanes * width],
                         );
-                        for lane in 0..lanes {
-                            let point = self.point(block * LANES + lane, &columns);
-                            points[lane..]
-                                .iter_mut()
-                                .step_by(lanes)
-                                .zip(point)
-                                .for_each(|(slot, value)| *slot = value);
-                        }
+                        self.copy_given(number * task + block * LANES, columns, points);
+                        let points = Points::new(points, columns.len());
                         program
-                            .evaluate(memory, Points::new(points, dimension), [values, &mut []])
+                            .evaluate(memory, points, [values, &mut []])
                             .map_err(as_error)?;
-                        for (lane, row) in rows.chunks_exact_mut(width).enumerate() {
-                            row.iter_mut()
-                                .zip(values[lane..].iter().step_by(lanes))
-                                .for_each(|(slot, value)| *slot = *value);
-                        }
-                        Ok::<_, Error>(())
-                    })
-                },
-            )
+                        results.assign(
+                            &ArrayView2::from_shape((width, lanes), values)
+                                .expect("the sizes agree"),
+                        );
+                    }
+                    Ok::<_, Error>(())
+                })
+            })
         })?;
-
-        let mut rest = &rows[..];
-        let chains = lengths
-            .iter()
-            .filter_map(|length| rest.split_off(..length * width));
-        Ok(Draws::new(names, chains).expect("the names are checked and the rows are whole"))
+        Ok(results)
     }
 
-    fn point(&self, draw: usize, columns: &[Vec<Option<usize>>]) -> impl Iterator<Item = f64> {
-        let pooled = match self.given {
-            Given::Prior { .. } => None,
-            Given::Posterior(draws) => Some(draws.pooled()),
+    /// Copies the given draws from number `first` on to `points`, coordinate by coordinate.
+    fn copy_given(&self, first: usize, columns: &[Option<usize>], points: &mut [f64]) {
+        let Given::Posterior(draws) = self.given else {
+            return;
         };
-        let value = move |column: &Option<usize>| {
-            pooled
-                .zip(*column)
-                .map_or(0.0, |(pooled, column)| pooled[[draw, column]])
-        };
-        noise(self.settings.seed, draw)
-            .into_iter()
-            .chain(columns.iter().flatten().map(value))
+        let lanes = points.len() / columns.len();
+        let given = draws.pooled().slice_move(s![first..first + lanes, ..]);
+        for (coordinate, column) in points.chunks_exact_mut(lanes).zip(columns) {
+            if let Some(column) = *column {
+                coordinate
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(lane, slot)| *slot = given[[lane, column]]);
+            }
+        }
     }
 }
 

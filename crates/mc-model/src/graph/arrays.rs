@@ -34,7 +34,7 @@ impl Graph {
             Op::Reduce(kind @ (Reduction::Sum | Reduction::Total | Reduction::Max)) => {
                 self.reduce(kind, args[0], self[args[0]].len)
             }
-            Op::External(_) => self.insert(op, args, len),
+            Op::External(_) | Op::Random(_) => self.insert(op, args, len),
             _ => self.insert_or_evaluate(op, args, len),
         }
     }

@@ -43,7 +43,7 @@ impl Facts {
             _ => false,
         };
         let random = match node.op {
-            Op::Noise => true,
+            Op::Random(_) => true,
             Op::Parameter { .. } => any(args, |facts| facts.random),
             _ => any(&node.args, |facts| facts.random),
         };

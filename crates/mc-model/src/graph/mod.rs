@@ -14,13 +14,13 @@ use std::hash::BuildHasher;
 use std::ops::Index;
 use std::sync::Arc;
 
+use foldhash::fast::FixedState;
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 pub use facts::Facts;
 pub use function::{Function, Visitor, chain_add};
-pub use shared::{Indices, ScalarFunction, Shared, Table, VectorFunction};
+pub use shared::{Indices, RandomFunction, ScalarFunction, Shared, Table, VectorFunction};
 
 /// A node's place in its graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,8 +67,8 @@ pub enum Op {
     Parameter {
         index: usize,
     },
-    /// Stands for the numbers that name a simulated draw's random stream.
-    Noise,
+    /// A simulated draw. No two are the same node, whatever their arguments.
+    Random(RandomFunction),
     Map(Function),
     /// An elementwise function, with its derivative in each argument.
     Call {
@@ -178,7 +178,7 @@ impl Graph {
             args: args.into(),
             len,
         };
-        let hash = FxBuildHasher.hash_one(&node) as u32;
+        let hash = FixedState::default().hash_one(&node) as u32;
         let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let same = |&(other, id): &(u32, Id)| other == hash && self.nodes[id.index()] == node;
         let entry = self
@@ -335,7 +335,7 @@ impl Rebuild<'_> {
         let node = &self.old[id];
         let mut args = self.copies(&node.args);
         match &node.op {
-            Op::Number(_) | Op::Data(_) | Op::Input { .. } | Op::Noise | Op::Parameter { .. } => {
+            Op::Number(_) | Op::Data(_) | Op::Input { .. } | Op::Parameter { .. } => {
                 self.new.insert(node.op.clone(), &args, node.len)
             }
             Op::Map(function) => self.new.map(*function, &args),

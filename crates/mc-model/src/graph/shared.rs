@@ -5,8 +5,11 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
+use foldhash::fast::FixedState;
 use mc_classic::Failure;
-use rustc_hash::{FxBuildHasher, FxHasher};
+use mc_rng::SimdRng;
+
+use crate::program::Sheet;
 
 /// Numbers that compare by their bits, so that equal data share one node.
 #[derive(Clone, Debug)]
@@ -34,10 +37,10 @@ impl Table {
 impl FromIterator<f64> for Table {
     fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
         let values: Arc<[f64]> = values.into_iter().collect();
-        let (mut hasher, mut finite, mut never_negative) = (FxHasher::default(), true, true);
+        let (mut hasher, mut finite, mut never_negative) =
+            (FixedState::default().build_hasher(), true, true);
         for value in values.iter() {
-            // Small whole numbers differ only in their top bits.
-            hasher.write_u64(value.to_bits().swap_bytes());
+            hasher.write_u64(value.to_bits());
             finite &= value.is_finite();
             never_negative &= *value >= 0.0;
         }
@@ -85,7 +88,7 @@ pub struct Indices {
 impl FromIterator<usize> for Indices {
     fn from_iter<I: IntoIterator<Item = usize>>(values: I) -> Self {
         let values: Arc<[u32]> = values.into_iter().map(|index| index as u32).collect();
-        let hash = FxBuildHasher.hash_one(&values);
+        let hash = FixedState::default().hash_one(&values);
         Self { hash, values }
     }
 }
@@ -144,3 +147,7 @@ pub type ScalarFunction = Shared<dyn Fn([f64; 3]) -> f64 + Send + Sync>;
 
 /// A function from one vector to another that has no lane form.
 pub type VectorFunction = Shared<dyn Fn(&[f64], &mut [f64]) -> Result<(), Failure> + Send + Sync>;
+
+/// Fills a sheet with random draws.
+pub type RandomFunction =
+    Shared<dyn Fn(&mut SimdRng, Sheet<'_>) -> Result<(), Failure> + Send + Sync>;

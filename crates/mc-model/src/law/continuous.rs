@@ -2,9 +2,9 @@
 
 use mc_classic::distr::{self, formula};
 
-use super::scalar::End::{self, Argument, At};
-use super::scalar::Values::{self, Closed, Open};
-use super::scalar::families;
+use super::family::End::{self, Argument, At};
+use super::family::Values::{self, Closed, Open};
+use super::family::families;
 use super::site::Rule::{Finite, Positive};
 use super::{Law, tails};
 use crate::Operand;

@@ -4,12 +4,13 @@
 //! logistic into a softplus, so nothing is rounded to 0 or 1 on the way.
 
 use mc_classic::distr::{self, formula};
+use mc_rng::RngExt;
 use mc_simd::exp;
 
 use super::draw::Draw;
-use super::scalar::End::{self, Argument, At};
-use super::scalar::Values::{self, Whole};
-use super::scalar::families;
+use super::family::End::{self, Argument, At};
+use super::family::Values::{self, Whole};
+use super::family::families;
 use super::site::Rule::{Count, Finite, NotNegative, Positive, Probability};
 use super::{Law, tails};
 use crate::{Operand, Var};
@@ -23,7 +24,7 @@ families! {
     bernoulli(p: Probability) on BINARY;
     log_density |k| formula::bernoulli(p)(k);
     ln_tail |_k, tail| tail.pick(1.0 - p, p).ln();
-    draw |draw| draw.count(distr::Binomial::new(1, p));
+    draw |draw| draw_bernoulli(draw, p);
 
     /// [`bernoulli`] with p = 1/(1 + exp(−`log_odds`)), accurate for any odds.
     bernoulli_logit(log_odds: Finite) on BINARY;
@@ -33,7 +34,7 @@ families! {
         (k.equal(0.0) | k.equal(1.0)).select(-against.softplus(), f64::NEG_INFINITY)
     };
     ln_tail |_k, tail| tail.other().mirror(log_odds).logistic().ln();
-    draw |draw| draw.count(distr::Binomial::new(1, probability(log_odds)));
+    draw |draw| draw_bernoulli(draw, probability(log_odds));
 
     /// The number of successes in `n` trials.
     binomial(n: Count, p: Probability) on TRIALS;
@@ -79,6 +80,16 @@ fn probability(log_odds: f64) -> f64 {
 /// shape/(shape + mean).
 fn success<'m>(ln_mean: Var<'m>, shape: Var<'m>) -> Var<'m> {
     (shape.ln() - ln_mean).logistic()
+}
+
+#[inline]
+fn draw_bernoulli(draw: Draw<'_>, p: f64) -> Option<f64> {
+    match draw.bounds {
+        [..=0.0, (1.0..)] if (0.0..=1.0).contains(&p) => {
+            Some(f64::from(draw.rng.random::<f64>() < p))
+        }
+        _ => draw.count(distr::Binomial::new(1, p)),
+    }
 }
 
 /// A mean of 0 is allowed here.

@@ -37,6 +37,7 @@ impl Draw<'_> {
         .map(f64::recip)
     }
 
+    #[inline]
     pub fn real<D: Distribution<f64> + Cdf + Quantile, E>(self, law: Result<D, E>) -> Option<f64> {
         let [lower, upper] = self.bounds;
         self.within(&law.ok()?, Some(lower), upper)
@@ -50,14 +51,30 @@ impl Draw<'_> {
         self.within(&law.ok()?, lower.checked_sub(1), upper)
     }
 
-    /// A few plain tries, then inversion in the smaller tail, after `before` and up to `last`.
+    /// A plain draw if it is in bounds, as it mostly is; that is after `before` and up to `last`.
+    #[inline]
     fn within<T: AsPrimitive<f64>>(
         self,
         law: &(impl Distribution<T> + Cdf<T> + Quantile<T>),
         before: Option<T>,
         last: T,
     ) -> Option<f64> {
-        const TRIES: usize = 4;
+        let plain = law.sample(self.rng).as_();
+        if (self.bounds[0]..=self.bounds[1]).contains(&plain) {
+            return Some(plain);
+        }
+        self.again(law, before, last)
+    }
+
+    /// A few more tries, then inversion in the smaller tail.
+    #[inline(never)]
+    fn again<T: AsPrimitive<f64>>(
+        self,
+        law: &(impl Distribution<T> + Cdf<T> + Quantile<T>),
+        before: Option<T>,
+        last: T,
+    ) -> Option<f64> {
+        const TRIES: usize = 3;
         let [lower, upper] = self.bounds;
         if let Some(plain) = (0..TRIES)
             .map(|_| law.sample(self.rng).as_())

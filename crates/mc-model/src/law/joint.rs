@@ -1,13 +1,12 @@
-//! The laws of vectors and matrices, and those of categories.
+//! The laws of vectors and matrices.
 
 use std::f64::consts::PI;
 
-use mc_classic::distr::{Binomial, Distribution};
 use mc_simd::{Real, ln};
 
-use super::continuous::{beta, gamma_scale, logistic, normal, uniform};
-use super::site::Rule::{self, Count, Finite, NotNegative, Positive};
-use super::site::{Site, element};
+use super::continuous::{beta, gamma_scale, normal, uniform};
+use super::site::Rule::{self, Count, Finite, Positive};
+use super::site::Site;
 use super::{Kind, Law};
 use crate::var::Shape;
 use crate::{Operand, Var};
@@ -25,11 +24,11 @@ pub enum Outcome {
 #[derive(Debug)]
 pub struct Joint {
     pub outcome: Outcome,
-    arguments: &'static [(&'static str, Rule)],
+    pub arguments: &'static [(&'static str, Rule)],
     /// The shape that arguments of these shapes imply.
     pub shape: fn(&[Shape]) -> Shape,
-    log_density: for<'m> fn(&Site<'m, '_>, &[Var<'m>], Var<'m>) -> Var<'m>,
-    draw: for<'m> fn(&Site<'m, '_>, &[Var<'m>]) -> Var<'m>,
+    pub log_density: for<'m> fn(&Site<'m, '_>, &[Var<'m>], Var<'m>) -> Var<'m>,
+    pub draw: for<'m> fn(&Site<'m, '_>, &[Var<'m>]) -> Var<'m>,
 }
 
 impl Joint {
@@ -122,7 +121,7 @@ impl Joint {
 }
 
 /// Independent draws of a law of numbers.
-fn independent<'m>(site: &Site<'m, '_>, shape: Shape, law: &Law<'_>) -> Var<'m> {
+pub fn independent<'m>(site: &Site<'m, '_>, shape: Shape, law: &Law<'_>) -> Var<'m> {
     law.draw(&Site {
         shape,
         ..site.clone()
@@ -279,185 +278,3 @@ const MULTI_NORMAL: Joint = Joint {
         site.spread("mean", args[0]) + noise.matmul(args[1].lower_triangle().transpose())
     },
 };
-
-/// How `n` trials fall into categories with chances in proportion to `weights`.
-pub fn multinomial<'m>(n: impl Into<Operand<'m>>, weights: impl Into<Operand<'m>>) -> Law<'m> {
-    static JOINT: Joint = Joint {
-        outcome: Outcome::Counts,
-        arguments: &[("n", Count), ("weights", NotNegative)],
-        shape: |shapes| match (shapes[0], shapes[1]) {
-            (Shape::Vector(rows), Shape::Vector(columns)) => Shape::Matrix(rows, columns),
-            (_, weights) => weights,
-        },
-        log_density: |site, args, counts| {
-            let weights = site.spread("weights", args[1]);
-            let ln_chances = weights.ln() - weights.row_sums().ln().as_column();
-            (ln_chances.ln_power(counts) - (counts + 1.0).ln_gamma()).row_sums()
-                + (args[0] + 1.0).ln_gamma()
-        },
-        draw: |site, args| {
-            let columns = site.shape.grid()[1];
-            site.random(
-                &[
-                    site.spread("n", args[0].as_column()),
-                    site.spread("weights", args[1]),
-                ],
-                move |rng, args, out| {
-                    for (first, row) in (0..).step_by(columns).zip(out.chunks_mut(columns)) {
-                        // The row first holds the weight from each category on.
-                        let mut later = 0.0;
-                        for (column, slot) in row.iter_mut().enumerate().rev() {
-                            later += element(args[1], first + column);
-                            *slot = later;
-                        }
-                        let mut left = element(args[0], first) as u64;
-                        for (index, slot) in (first..).zip(row) {
-                            let chance = if left == 0 {
-                                0.0
-                            } else {
-                                element(args[1], index) / *slot
-                            };
-                            let law = Binomial::new(left, chance).map_err(|_| {
-                                format!("a multinomial law with a chance of {chance}")
-                            })?;
-                            let count: u64 = law.sample(rng);
-                            (*slot, left) = (count as f64, left - count);
-                        }
-                    }
-                    Ok(())
-                },
-            )
-        },
-    };
-    Law::new(Kind::Joint(&JOINT), [n.into(), weights.into()])
-}
-
-/// A category, counted from 0, with chances in proportion to `weights`: one vector for all
-/// observations, or a matrix with a row for each.
-pub fn categorical<'m>(weights: impl Into<Operand<'m>>) -> Law<'m> {
-    static JOINT: Joint = Joint {
-        arguments: &[("weights", NotNegative)],
-        log_density: |site, args, k| (CATEGORICAL.log_density)(site, &[args[0].ln()], k),
-        draw: |site, args| (CATEGORICAL.draw)(site, &[args[0].ln()]),
-        ..CATEGORICAL
-    };
-    Law::new(Kind::Joint(&JOINT), [weights.into()])
-}
-
-/// [`categorical`] with weights exp(`ln_weights`), accurate for any of them.
-pub fn categorical_logit<'m>(ln_weights: impl Into<Operand<'m>>) -> Law<'m> {
-    Law::new(Kind::Joint(&CATEGORICAL), [ln_weights.into()])
-}
-
-const CATEGORICAL: Joint = Joint {
-    outcome: Outcome::Category,
-    arguments: &[("ln_weights", Finite)],
-    shape: |shapes| shapes[0].without_last(),
-    log_density: |site, args, k| {
-        let [rows, count] = args[0].shape.grid();
-        let totals = site.spread("weights", args[0].log_sum_exp());
-        let places = (0..)
-            .zip(categories(site, k, count))
-            .map(|(row, k)| row % rows.max(1) * count + k);
-        let flat = Var {
-            shape: Shape::vector(args[0].len()),
-            ..args[0]
-        };
-        Var {
-            shape: k.shape,
-            ..flat.take(&places.collect::<Vec<_>>())
-        } - totals
-    },
-    draw: |site, args| {
-        count_below(
-            site,
-            args[0].softmax().cumulative_sum(),
-            &uniform(0.0, 1.0),
-            args[0].shape.grid()[1].saturating_sub(1),
-        )
-    },
-};
-
-/// One of the categories 0, 1, …, K: the number of the K increasing `cutpoints` that lie below
-/// `location` plus standard logistic noise.
-pub fn ordered_logistic<'m>(
-    location: impl Into<Operand<'m>>,
-    cutpoints: impl Into<Operand<'m>>,
-) -> Law<'m> {
-    static JOINT: Joint = Joint {
-        outcome: Outcome::Category,
-        arguments: &[("location", Finite), ("cutpoints", Finite)],
-        shape: |shapes| shapes[0],
-        log_density: |site, args, k| {
-            let (location, cutpoints, model) =
-                (site.spread("location", args[0]), args[1], site.model);
-            let lower = model.concat([model.number(f64::NEG_INFINITY), cutpoints]);
-            let upper = model.concat([cutpoints, model.number(f64::INFINITY)]);
-            upper.forbid(
-                &|| format!("the cutpoints of {}", site.subject()),
-                "increasing",
-                upper.less_equal(lower),
-            );
-            let k = categories(site, k, lower.len());
-            let each = |values: Var<'_>| Var {
-                shape: site.shape,
-                id: values.take(&k).id,
-                ..location
-            };
-            // σ(b) − σ(a) = σ(b) σ(−a) (1 − e^(a − b)), with no cancellation.
-            each((-(lower - upper).exp_m1()).ln())
-                - (location - each(upper)).softplus()
-                - (each(lower) - location).softplus()
-        },
-        draw: |site, args| {
-            count_below(
-                site,
-                site.model.concat([args[1]]),
-                &logistic(args[0], 1.0),
-                args[1].len(),
-            )
-        },
-    };
-    Law::new(Kind::Joint(&JOINT), [location.into(), cutpoints.into()])
-}
-
-/// The observed categories, which must be data.
-fn categories(site: &Site<'_, '_>, k: Var<'_>, count: usize) -> Vec<usize> {
-    let rule = format!("a category, counted from 0 and below {count}");
-    k.require(&|| site.subject(), &rule, |k| {
-        k.fract() == 0.0 && (0.0..count as f64).contains(&k)
-    });
-    let values = k.values().unwrap_or_else(|| {
-        site.refuse("is a category, so it must be data");
-        Vec::new()
-    });
-    values
-        .into_iter()
-        .map(|k| k.min(count as f64) as usize)
-        .collect()
-}
-
-/// For each element, how many of its row's `thresholds` lie below a draw of `law`, up to `most`.
-fn count_below<'m>(
-    site: &Site<'m, '_>,
-    thresholds: Var<'m>,
-    law: &Law<'_>,
-    most: usize,
-) -> Var<'m> {
-    let [rows, columns] = thresholds.shape.grid();
-    site.random(
-        &[independent(site, site.shape, law), thresholds],
-        move |_, args, out| {
-            for (index, slot) in out.iter_mut().enumerate() {
-                let row = (0..most).map(|column| element(args[1], index % rows * columns + column));
-                if row.clone().any(f64::is_nan) {
-                    return Err("a law of categories with weights or cutpoints that are NaN".into());
-                }
-                *slot = row
-                    .filter(|&threshold| threshold <= element(args[0], index))
-                    .count() as f64;
-            }
-            Ok(())
-        },
-    )
-}

@@ -1,19 +1,22 @@
 //! Priors and likelihoods.
 
+pub mod categories;
 mod constraint;
 pub mod continuous;
 pub mod counts;
 mod draw;
+mod family;
 pub mod joint;
 mod scalar;
 mod site;
 mod tails;
 
 use constraint::Constraint;
+use family::Family;
 use joint::{Joint, Outcome};
-use scalar::{Family, Scalar, require_room};
+use scalar::{Scalar, require_room};
 use site::Rule;
-pub use site::{NOISE, Site, noise};
+pub use site::Site;
 
 use crate::var::Shape;
 use crate::{Condition, Operand, Var};

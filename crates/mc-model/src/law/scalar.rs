@@ -1,75 +1,10 @@
 //! Laws of one number: their bounds, truncation and censoring.
 
-use super::draw::Draw;
-use super::site::{Rule, Site, element};
+use super::family::{End, Family, Values};
+use super::site::{Rule, Site};
 use super::tails::Tail;
 use super::{Censoring, Law};
 use crate::{Condition, Var};
-
-/// Which numbers between its ends a law can give.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Values {
-    /// The density may be 0 or infinite at the ends, so data must not lie on them.
-    Open,
-    Closed,
-    Whole,
-}
-
-/// One end of a law's support.
-#[derive(Clone, Copy, Debug)]
-pub enum End {
-    At(f64),
-    Argument(usize),
-}
-
-/// All that is particular to one family of laws.
-#[derive(Debug)]
-pub struct Family {
-    pub name: &'static str,
-    pub arguments: &'static [(&'static str, Rule)],
-    pub support: (Values, [End; 2]),
-    pub log_density: for<'m> fn(&[Var<'m>], Var<'m>) -> Var<'m>,
-    /// Needed only inside the support.
-    pub ln_tail: for<'m> fn(&[Var<'m>], Var<'m>, Tail) -> Var<'m>,
-    pub draw: fn(&[f64], Draw<'_>) -> Option<f64>,
-}
-
-/// Writes a family of laws and the function that gives one its arguments. In the three formulas
-/// the arguments are variables, except in `draw`, where they are numbers.
-macro_rules! families {
-    ($(
-        $(#[$doc:meta])*
-        $name:ident($($argument:ident: $rule:expr),*) on $support:expr;
-        log_density |$x:ident| $log_density:expr;
-        ln_tail |$point:ident, $tail:ident| $ln_tail:expr;
-        draw |$draw:ident| $drawn:expr;
-    )*) => {$(
-        $(#[$doc])*
-        pub fn $name<'m>($($argument: impl Into<Operand<'m>>),*) -> Law<'m> {
-            use $crate::law::{Kind, scalar::Family};
-            static FAMILY: Family = Family {
-                name: stringify!($name),
-                arguments: &[$((stringify!($argument), $rule)),*],
-                support: $support,
-                log_density: |args, $x| {
-                    let &[$($argument),*] = args else { unreachable!() };
-                    $log_density
-                },
-                ln_tail: |args, $point, $tail| {
-                    let &[$($argument),*] = args else { unreachable!() };
-                    $ln_tail
-                },
-                draw: |args, $draw| {
-                    let &[$($argument),*] = args else { unreachable!() };
-                    $drawn
-                },
-            };
-            Law::new(Kind::Scalar(&FAMILY), [$($argument.into()),*])
-        }
-    )*};
-}
-
-pub(super) use families;
 
 /// A family with its arguments, at one site.
 pub struct Scalar<'m> {
@@ -232,63 +167,23 @@ impl<'m> Scalar<'m> {
     }
 
     pub fn draw(&self, site: &Site<'m, '_>, ordered: bool) -> Result<Var<'m>, &'static str> {
-        /// Tries at a row that is in order by chance.
-        const TRIES: usize = 100_000;
         let (args, alike) = ([&self.truncation[..], &self.args].concat(), self.is_alike());
         if ordered && !alike && !args.iter().all(|arg| arg.is_fixed()) {
             return Err(
                 "is ordered, with laws that differ and depend on parameters, so its prior has no sampler",
             );
         }
-        let (family, width) = (self.family, if ordered { site.shape.grid()[1] } else { 1 });
-        Ok(site.random(&args, move |rng, args, out| {
-            let mut values = vec![0.0; args.len()];
-            for (first, row) in (0..).step_by(width).zip(out.chunks_mut(width)) {
-                for tries in 1.. {
-                    for (index, slot) in (first..).zip(&mut *row) {
-                        values
-                            .iter_mut()
-                            .zip(args)
-                            .for_each(|(value, arg)| *value = element(arg, index));
-                        let drawn = (family.draw)(
-                            &values[2..],
-                            Draw {
-                                rng,
-                                bounds: [values[0], values[1]],
-                            },
-                        );
-                        *slot = drawn
-                            .filter(|drawn| drawn.is_finite())
-                            .ok_or_else(|| describe(family, &values))?;
-                    }
-                    if alike {
-                        row.sort_by(f64::total_cmp);
-                    }
-                    if row.is_sorted() {
-                        break;
-                    } else if tries == TRIES {
-                        return Err(format!("{} laws that are seldom in order", family.name));
-                    }
-                }
+        let (family, width) = (self.family, site.shape.grid()[1]);
+        Ok(site.random(&args, move |rng, sheet| {
+            if ordered {
+                return family.draw_ordered(rng, sheet, width, alike);
+            }
+            for index in 0..sheet.len() {
+                sheet.set(index, family.draw_element(rng, sheet, index)?);
             }
             Ok(())
         }))
     }
-}
-
-/// A law, from its two bounds and its arguments.
-fn describe(family: &Family, values: &[f64]) -> String {
-    let args: Vec<_> = values[2..]
-        .iter()
-        .map(|value| format!("{value:?}"))
-        .collect();
-    let truncated = values[..2].iter().any(|bound| bound.is_finite());
-    let within = if truncated {
-        format!(" between {:?} and {:?}", values[0], values[1])
-    } else {
-        String::new()
-    };
-    format!("{}({}){within}", family.name, args.join(", "))
 }
 
 fn require_whole(site: &Site<'_, '_>, limit: Var<'_>) {

@@ -6,19 +6,9 @@ use mc_classic::Failure;
 use mc_rng::SimdRng;
 
 use crate::graph::{Op, Shared};
+use crate::program::Sheet;
 use crate::var::{Origin, Shape};
 use crate::{Error, Model, Operand, Var};
-
-/// The number of coordinates that name a simulated draw's random streams.
-pub const NOISE: usize = 3;
-
-/// Keeps those streams apart from the ones of a sampler that had the same seed.
-const STREAMS: u64 = u64::from_be_bytes(*b"mc-model");
-
-/// The two halves of the seed, which an `f64` holds exactly, and the number of the draw.
-pub fn noise(seed: u64, draw: usize) -> [f64; NOISE] {
-    [(seed >> 32) as f64, f64::from(seed as u32), draw as f64]
-}
 
 /// What a law's argument must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,42 +133,25 @@ impl<'m> Site<'m, '_> {
             .map_or(stretched, |(_, rows)| stretched.take(rows))
     }
 
-    /// A simulated value of the variable. `fill` gets the elements of each of `args`, or just one
-    /// where they are all the same. If it fails, it describes the law that it could not draw from.
+    /// A simulated value of the variable. If `fill` fails, it describes the law that it could not
+    /// draw from.
     pub fn random(
         &self,
         args: &[Var<'m>],
-        fill: impl Fn(&mut SimdRng, &[&[f64]], &mut [f64]) -> Result<(), String> + Send + Sync + 'static,
+        fill: impl Fn(&mut SimdRng, Sheet<'_>) -> Result<(), String> + Send + Sync + 'static,
     ) -> Var<'m> {
-        let (variable, stream) = (self.subject(), self.model.next_stream());
-        Var::derive(&[self.blank()], self.shape, |graph| {
-            let mut parts = vec![(graph.insert(Op::Noise, &[], NOISE), NOISE)];
-            parts.extend(args.iter().map(|arg| (arg.id, graph[arg.id].len)));
-            let input = graph.concat(&parts);
-            let draw = move |mut input: &[f64], out: &mut [f64]| {
-                let parts: Vec<&[f64]> = parts
-                    .iter()
-                    .filter_map(|part| input.split_off(..part.1))
-                    .collect();
-                let [high, low, draw] = [0, 1, 2].map(|index| parts[0][index] as u64);
-                let mut rng = SimdRng::stream(high << 32 | low, &[STREAMS, stream, draw]);
-                fill(&mut rng, &parts[1..], out).map_err(|law| {
-                    Failure::fatal(Error::Draw {
-                        variable: variable.clone(),
-                        law,
-                    })
+        let variable = self.subject();
+        let draw = move |rng: &mut SimdRng, sheet: Sheet<'_>| {
+            fill(rng, sheet).map_err(|law| {
+                Failure::fatal(Error::Draw {
+                    variable: variable.clone(),
+                    law,
                 })
-            };
-            graph.insert(
-                Op::External(Shared(Arc::new(draw))),
-                &[input],
-                self.shape.len(),
-            )
+            })
+        };
+        let args: Vec<_> = args.iter().map(|arg| arg.id).collect();
+        Var::derive(&[self.blank()], self.shape, |graph| {
+            graph.insert(Op::Random(Shared(Arc::new(draw))), &args, self.shape.len())
         })
     }
-}
-
-/// Element `index` of an argument of [`Site::random`].
-pub fn element(values: &[f64], index: usize) -> f64 {
-    values[index.min(values.len() - 1)]
 }

@@ -4,11 +4,11 @@ mod arrays;
 mod record;
 mod statements;
 
-use std::cell::{Cell, OnceCell, RefCell, RefMut};
-use std::collections::HashSet;
+use std::cell::{OnceCell, RefCell, RefMut};
 use std::fmt;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 pub use record::{Output, Parameter, Record};
 
 use crate::graph::{Graph, Id};
@@ -25,7 +25,6 @@ pub struct Model {
     record: RefCell<Record>,
     names: RefCell<Names>,
     labels: RefCell<Vec<Arc<[String]>>>,
-    streams: Cell<u64>,
     error: OnceCell<Error>,
 }
 
@@ -65,11 +64,6 @@ impl Model {
 
     pub(crate) fn has_failed(&self) -> bool {
         self.error.get().is_some()
-    }
-
-    /// The number of a random stream that no other simulated variable has.
-    pub(crate) fn next_stream(&self) -> u64 {
-        self.streams.replace(self.streams.get() + 1)
     }
 
     pub(crate) fn unnamed(&self, id: Id, shape: Shape) -> Var<'_> {

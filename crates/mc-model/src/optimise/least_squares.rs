@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use mc_simd::dispatch;
 use mc_simd::slice::dot;
 
 use super::linear::{Term, add_up};
@@ -184,10 +185,9 @@ impl Matrix {
         for column in later.chunks_exact_mut(self.rows) {
             let column = &mut column[pivot..];
             let weight = dot(head, column) / (norm * head[0]);
-            column
-                .iter_mut()
-                .zip(&*head)
-                .for_each(|(value, along)| *value -= weight * along);
+            dispatch!(_ => for (value, along) in column.iter_mut().zip(&*head) {
+                *value -= weight * along;
+            });
         }
         head.fill(0.0);
         head[0] = -norm * unit;

@@ -1,6 +1,6 @@
 //! Giving each value its rows of memory, and writing the steps.
 
-use rustc_hash::FxHashMap;
+use foldhash::HashMap;
 
 use super::schedule::{Block, Schedule, extent};
 use super::{Instruction, Place, Program, Scalar, Step, TILE};
@@ -15,7 +15,7 @@ struct Layout<'a> {
     program: Program,
     first_rows: Vec<usize>,
     /// Rows that are free again, by their number.
-    free: FxHashMap<usize, Vec<usize>>,
+    free: HashMap<usize, Vec<usize>>,
 }
 
 pub fn lay_out(
@@ -34,7 +34,7 @@ pub fn lay_out(
             rows: dimension,
         },
         first_rows: vec![0; graph.len()],
-        free: FxHashMap::default(),
+        free: HashMap::default(),
     };
     // The block that reads each stored node last.
     let mut last_block = vec![usize::MAX; graph.len()];
@@ -141,7 +141,7 @@ impl Layout<'_> {
 
     fn write_loop(&mut self, block: &Block) {
         let graph = self.graph;
-        let mut last_reader = FxHashMap::default();
+        let mut last_reader = HashMap::default();
         for &id in &block.nodes {
             if self.stored[id.index()] {
                 // Before any tile is released, whose rows are written again on the next turn.
@@ -208,6 +208,11 @@ impl Layout<'_> {
                 function: function.clone(),
                 out: self.rows_of(id),
                 arg: self.rows_of(node.args[0]),
+            },
+            Op::Random(function) => Step::Random {
+                function: function.clone(),
+                out: self.rows_of(id),
+                args: node.args.iter().map(|&arg| self.rows_of(arg)).collect(),
             },
             &Op::Map(function) if node.len == 1 => {
                 let scalar = Scalar {

@@ -1,7 +1,9 @@
 //! A program's working memory.
 
 use std::cell::Cell;
+use std::ops::Range;
 
+use mc_rng::SimdRng;
 use mc_simd::{LANES, Lanes, Simd};
 
 use super::{Place, TILE};
@@ -16,6 +18,8 @@ pub struct Memory {
     pub(super) rows: Vec<Row>,
     /// One lane's input to a user's function, and its output.
     pub(super) scratch: Vec<f64>,
+    /// The source of a simulation's draws.
+    pub rng: Option<Box<SimdRng>>,
 }
 
 /// Memory that an instruction can read and write at once.
@@ -60,6 +64,20 @@ impl<'a, S: Simd> Rows<'a, S> {
         });
     }
 
+    pub(super) fn sheet(
+        self,
+        out: &Range<usize>,
+        args: &'a [Range<usize>],
+        lanes: usize,
+    ) -> Sheet<'a> {
+        Sheet {
+            cells: self.cells,
+            out: &self.cells[out.clone()],
+            args,
+            lanes,
+        }
+    }
+
     /// The tile of a vector that starts at element `offset`.
     #[inline(always)]
     pub(super) fn window(self, place: Place, offset: usize) -> Window<'a, S> {
@@ -99,5 +117,34 @@ impl<S: Simd> Window<'_, S> {
     #[inline(always)]
     pub fn set(self, index: usize, value: Lanes<S>) {
         self.cells[index & (TILE - 1)].set(Row(value.to_array()));
+    }
+}
+
+/// The arguments and the result of a simulated draw, with one simulation in each lane.
+#[derive(Clone, Copy)]
+pub struct Sheet<'a> {
+    cells: &'a [Cell<Row>],
+    out: &'a [Cell<Row>],
+    args: &'a [Range<usize>],
+    /// The lanes in use.
+    pub lanes: usize,
+}
+
+impl Sheet<'_> {
+    /// The number of elements of the result.
+    pub fn len(self) -> usize {
+        self.out.len()
+    }
+
+    /// An element of an argument, which may be stored as one for all.
+    #[inline]
+    pub fn arg(self, position: usize, index: usize) -> [f64; LANES] {
+        let rows = &self.args[position];
+        self.cells[(rows.start + index).min(rows.end - 1)].get().0
+    }
+
+    #[inline]
+    pub fn set(self, index: usize, values: [f64; LANES]) {
+        self.out[index].set(Row(values));
     }
 }

@@ -15,10 +15,12 @@ use mc_classic::{Failure, Points};
 use mc_simd::fearless_simd::Simd;
 use mc_simd::{LANES, Lanes, dispatch};
 
-pub use memory::Memory;
+pub use memory::{Memory, Sheet};
 use memory::{Row, Rows};
 
-use crate::graph::{Dense, Function, Graph, Id, Op, Table, VectorFunction, Visitor};
+use crate::graph::{
+    Dense, Function, Graph, Id, Op, RandomFunction, Table, VectorFunction, Visitor,
+};
 
 /// Elements worked on at a time.
 const TILE: usize = 64;
@@ -69,6 +71,11 @@ enum Step {
         function: VectorFunction,
         out: Range<usize>,
         arg: Range<usize>,
+    },
+    Random {
+        function: RandomFunction,
+        out: Range<usize>,
+        args: Vec<Range<usize>>,
     },
 }
 
@@ -128,6 +135,7 @@ impl Program {
         Memory {
             rows,
             scratch: vec![0.0; scratch.max().unwrap_or(0)],
+            rng: None,
         }
     }
 
@@ -145,15 +153,12 @@ impl Program {
         for first in (0..count).step_by(LANES) {
             let lanes = first..count.min(first + LANES);
             let failure = dispatch!(simd => {
-                for (row, coordinate) in memory.rows.iter_mut().zip(points.coordinates()) {
-                    row.0 = Lanes::load(simd, &coordinate[first..], coordinate[first]).to_array();
-                }
+                load(simd, &mut memory.rows, points, lanes.clone());
                 let failure = self.run(simd, memory, lanes.len());
-                let mut outputs = self.outputs.iter();
-                for results in &mut results {
-                    for (values, &row) in results.chunks_exact_mut(count).zip(&mut outputs) {
-                        Lanes::new(simd, memory.rows[row as usize].0).store(&mut values[first..]);
-                    }
+                let mut outputs = &self.outputs[..];
+                for results in results.iter_mut().filter(|results| !results.is_empty()) {
+                    store(&memory.rows, outputs, results, count, lanes.clone());
+                    outputs = outputs.get(results.len() / count..).unwrap_or_default();
                 }
                 failure
             });
@@ -197,6 +202,19 @@ impl Program {
                         }
                     },
                 ),
+                Step::Random {
+                    function,
+                    out,
+                    args,
+                } => {
+                    let rng = memory
+                        .rng
+                        .as_mut()
+                        .expect("only a simulation draws, and it has a generator");
+                    if failures.iter().all(Option::is_none) {
+                        failures[0] = function.0(rng, rows.sheet(out, args, active)).err();
+                    }
+                }
                 Step::Dense { op, out, args } => dense::run(rows, *op, *out, *args),
                 Step::External { function, out, arg } => {
                     let (input, output) =
@@ -222,6 +240,41 @@ impl Program {
         }
         let lane = failures.iter().position(Option::is_some)?;
         failures[lane].take().map(|failure| (lane, failure))
+    }
+}
+
+/// Puts some of the points in the first rows. Spare lanes repeat the first point.
+#[inline(always)]
+fn load<S: Simd>(simd: S, rows: &mut [Row], points: Points<'_>, lanes: Range<usize>) {
+    if lanes.len() == LANES {
+        for (row, coordinate) in rows.iter_mut().zip(points.coordinates()) {
+            row.0 = Lanes::load(simd, &coordinate[lanes.clone()], 0.0).to_array();
+        }
+        return;
+    }
+    for (row, coordinate) in rows.iter_mut().zip(points.coordinates()) {
+        row.0 = Lanes::splat(simd, coordinate[lanes.start]).to_array();
+    }
+    for (lane, point) in lanes.enumerate().skip(1) {
+        for (row, coordinate) in rows.iter_mut().zip(points.coordinates()) {
+            row.0[lane] = coordinate[point];
+        }
+    }
+}
+
+/// Writes the rows of `outputs` to their places among the results for `count` points.
+#[inline(always)]
+fn store(rows: &[Row], outputs: &[u32], results: &mut [f64], count: usize, lanes: Range<usize>) {
+    if lanes.len() == LANES {
+        for (values, &row) in results.chunks_exact_mut(count).zip(outputs) {
+            values[lanes.start..][..LANES].copy_from_slice(&rows[row as usize].0);
+        }
+        return;
+    }
+    for (lane, point) in lanes.enumerate() {
+        for (values, &row) in results.chunks_exact_mut(count).zip(outputs) {
+            values[point] = rows[row as usize].0[lane];
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Indexing, reshaping and sums.
 
-use std::collections::HashMap;
 use std::ops::{Bound, RangeBounds};
+
+use foldhash::HashMap;
 
 use super::{Operand, Shape, Side, Var};
 use crate::graph::{Dense, Reduction};
@@ -64,26 +65,27 @@ impl<'m> Var<'m> {
     pub fn take<'a>(self, selection: impl Into<Selection<'a>>) -> Self {
         let Selection { indices, labels } = selection.into();
         let own = self.shape.sides().first().and_then(|side| side.labels);
-        let places: Option<Vec<usize>> = match labels.zip(own) {
-            None => None,
-            Some((labels, own)) => {
-                let own = self.model.labels(own);
-                let known: HashMap<&String, usize> = own.iter().zip(0..).collect();
-                match labels
-                    .iter()
-                    .map(|label| known.get(label).copied().ok_or(label))
-                    .collect()
-                {
-                    Ok(places) => Some(places),
-                    Err(label) => {
-                        return self.model.fail(Error::UnknownGroup {
-                            variable: self.describe(),
-                            label: label.clone(),
-                        });
+        let own = own.map(|own| self.model.labels(own));
+        let places: Option<Vec<usize>> =
+            match labels.zip(own).filter(|(labels, own)| **labels != **own) {
+                None => None,
+                Some((labels, own)) => {
+                    let known: HashMap<&String, usize> = own.iter().zip(0..).collect();
+                    match labels
+                        .iter()
+                        .map(|label| known.get(label).copied().ok_or(label))
+                        .collect()
+                    {
+                        Ok(places) => Some(places),
+                        Err(label) => {
+                            return self.model.fail(Error::UnknownGroup {
+                                variable: self.describe(),
+                                label: label.clone(),
+                            });
+                        }
                     }
                 }
-            }
-        };
+            };
         let place = |row: usize| {
             places
                 .as_ref()

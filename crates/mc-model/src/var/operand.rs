@@ -21,6 +21,10 @@ pub enum Source<'m> {
 }
 
 /// A number that can be data: a float, an integer, or a `bool` as 0 or 1.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a number that can be data",
+    note = "to make one variable from several, use `Model::stack`; for data with gaps, use `Model::impute`"
+)]
 pub trait Datum: Copy {
     /// The number as an `f64`.
     fn value(self) -> f64;
@@ -115,6 +119,8 @@ conversions! {
     [const N: usize] |values: [T; N]| Self::vector(&values);
     [] |rows: &[Vec<T>]| Self::rows(rows);
     [] |rows: &Vec<Vec<T>>| Self::rows(rows);
+    [] |rows: Vec<Vec<T>>| Self::rows(&rows);
+    [const C: usize] |rows: Vec<[T; C]>| Self::rows(&rows);
     [const C: usize] |rows: &[[T; C]]| Self::rows(rows);
     [const C: usize] |rows: &Vec<[T; C]>| Self::rows(rows);
     [const R: usize, const C: usize] |rows: &[[T; C]; R]| Self::rows(rows);

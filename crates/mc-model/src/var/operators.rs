@@ -5,7 +5,7 @@ use std::ops::{
 };
 
 use mc_simd::Real;
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::{Condition, Datum, Operand, Var};
 use crate::graph::{Function, Id};
@@ -28,7 +28,8 @@ macro_rules! operators {
 
         operators!(@left $trait $method
             [] f64, [T: Datum] &[T], [T: Datum] &Vec<T>, [T: Datum, const N: usize] &[T; N],
-            [] &Array1<f64>, [] &Array2<f64>
+            [T: Datum] Vec<T>, [T: Datum, const N: usize] [T; N],
+            [] &Array1<f64>, [] &Array2<f64>, [] ArrayView1<'_, f64>, [] ArrayView2<'_, f64>
         );
     )*};
     (@left $trait:ident $method:ident $([$($generics:tt)*] $type:ty),*) => {$(

@@ -40,7 +40,7 @@ fn shapes_must_match() {
     );
     check(
         "`x` needs rows of one length, got rows of 1 and of 2",
-        |m, _, _| _ = m.data("x", &vec![vec![1.0], vec![1.0, 2.0]]),
+        |m, _, _| _ = m.data("x", vec![vec![1.0], vec![1.0, 2.0]]),
     );
     check("the law of `w` needs a vector", |m, _, _| {
         _ = m.sample("w", dirichlet(1.0))
@@ -85,7 +85,7 @@ fn data_must_be_numbers_in_the_support() {
     });
     check(
         "the data combined with `s` must be a number, got NaN at index 0",
-        |_, _, s| _ = &[f64::NAN, 1.0] * s,
+        |_, _, s| _ = [f64::NAN, 1.0] * s,
     );
     check("`y` is NaN whatever the parameters are", |m, _, s| {
         m.observe(

@@ -218,3 +218,23 @@ fn a_function_sees_only_real_points_and_its_failure_names_one() {
     );
     assert_eq!((&values[..9], CALLS.load(Ordering::Relaxed)), (&x[..9], 11));
 }
+
+#[test]
+fn data_may_stand_on_the_left_in_any_form() {
+    let rows = mc_model::ndarray::array![[1.0, 2.0]];
+    let model = compiled(|m| {
+        let x = m.sample("x", flat());
+        m.add_log_prior(
+            "sum",
+            [1, 2] * x + vec![1.0, 2.0] * x + rows.row(0) * x + rows.view() * x,
+        );
+    });
+    assert_eq!(log_density(&model, &[0.5]), 6.0);
+}
+
+#[test]
+fn what_outlives_a_model_can_be_shown_cloned_and_shared() {
+    use mc_model::{Error, Predictive, Workspace};
+    fn ordinary<T: std::fmt::Debug + Clone + Send + Sync>() {}
+    ordinary::<(CompiledModel, Workspace, Predictive<'_>, Groups, Error)>();
+}

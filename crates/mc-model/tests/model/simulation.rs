@@ -152,3 +152,29 @@ fn gaps_in_new_rows_are_drawn_from_their_law() {
         2.0,
     );
 }
+
+#[test]
+fn categories_among_many_and_truncated_coins_have_their_means() {
+    let model = compiled(|m| {
+        m.sample("unused", normal(0.0, 1.0));
+        m.predict("k", categorical(vec![vec![1.0; 1000]; 2]));
+        m.predict("coin", bernoulli([0.0, 0.2, 1.0]));
+        m.predict("heads", bernoulli(0.2).above(1.0));
+    });
+    let draws = model.prior_predictive(4001).run().unwrap();
+    assert_normal(&draws, "k[2]", 499.5, (999_999.0f64 / 12.0).sqrt());
+    assert_normal(&draws, "coin[1]", 0.0, 0.0);
+    assert_normal(&draws, "coin[2]", 0.2, 0.4);
+    assert_normal(&draws, "coin[3]", 1.0, 0.0);
+    assert_normal(&draws, "heads", 1.0, 0.0);
+}
+
+#[test]
+fn cutpoints_out_of_order_give_no_category() {
+    let model = compiled(|m| {
+        let cutpoints = m.sample_vector("cutpoints", 3, normal(0.0, 1.0));
+        m.observe("y", [0, 3], ordered_logistic(0.0, cutpoints));
+    });
+    let error = model.prior_predictive(100).run().unwrap_err();
+    assert!(error.to_string().contains("cutpoints out of order"));
+}
