@@ -4,9 +4,10 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use mc_rng::fill_words;
+use mc_simd::slice;
 use rand::Rng;
 
-use super::bulk::BLOCK;
+use super::bulk::{BLOCK, map};
 use super::weighted::{AliasColumn, build_alias, pick_aliases};
 use crate::special::tails::Tails;
 
@@ -71,6 +72,32 @@ pub fn quantile(law: &dyn CountLaw, p: f64, upper: bool) -> u64 {
         step = step.saturating_mul(2);
     }
     low
+}
+
+/// Replaces each of `values` by `single` of it, a quantile on the scale that `scale` puts tails on.
+///
+/// Many values that span few counts are looked up among the steps of the CDF.
+pub fn quantiles(
+    law: &dyn CountLaw,
+    values: &mut [f64],
+    single: &dyn Fn(f64) -> u64,
+    scale: fn(Tails) -> f64,
+) {
+    /// A step costs about as much as this many searches.
+    const VALUES_PER_STEP: usize = 8;
+    let most_steps = (values.len() / VALUES_PER_STEP) as u64;
+    let (bottom, top) = (scale(Tails::outside(true)), scale(Tails::outside(false)));
+    if most_steps > 0 && values.iter().all(|&value| bottom < value && value < top) {
+        let least = single(values.iter().copied().fold(top, f64::min));
+        let greatest = single(slice::max(values));
+        if greatest.saturating_sub(least) < most_steps {
+            let steps: Vec<f64> = (least..greatest).map(|k| scale(tails(law, k))).collect();
+            return map(values, |value| {
+                (least + steps.partition_point(|&step| step < value) as u64) as f64
+            });
+        }
+    }
+    map(values, |value| single(value) as f64);
 }
 
 /// Fills `out` from an alias table of a unimodal law, unless the table would cost more than it

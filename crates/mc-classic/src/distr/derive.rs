@@ -120,7 +120,9 @@ macro_rules! same_law {
 macro_rules! count_cdf_and_quantile {
     ($law:ty $(, $field:ident)?) => {
         const _: () = {
-            use $crate::distr::count_law::{quantile, tails};
+            use $crate::distr::count_law::{quantile, quantiles, tails};
+            use $crate::distr::traits::at_normal_score;
+            use $crate::special::tails::Tails;
 
             impl $crate::distr::Cdf<u64> for $law {
                 fn cdf(&self, k: u64) -> f64 {
@@ -139,6 +141,16 @@ macro_rules! count_cdf_and_quantile {
 
                 fn upper_quantile(&self, q: f64) -> u64 {
                     quantile(&(*self)$(.$field)?, q, true)
+                }
+
+                fn quantiles(&self, probabilities: &mut [f64]) {
+                    let single = |p| self.quantile(p);
+                    quantiles(&(*self)$(.$field)?, probabilities, &single, |tails| tails.lower);
+                }
+
+                fn at_normal_scores(&self, scores: &mut [f64]) {
+                    let single = |z| at_normal_score(self, z);
+                    quantiles(&(*self)$(.$field)?, scores, &single, Tails::normal_score);
                 }
             }
         };

@@ -73,14 +73,17 @@ pub trait Quantile<T = f64> {
         T: AsPrimitive<f64>,
     {
         for z in scores {
-            let tail = normal_survival(z.abs()).max(f64::MIN_POSITIVE);
-            *z = if *z < 0.0 {
-                self.quantile(tail)
-            } else {
-                self.upper_quantile(tail)
-            }
-            .as_();
+            *z = at_normal_score(self, *z).as_();
         }
+    }
+}
+
+pub(crate) fn at_normal_score<T>(law: &(impl Quantile<T> + ?Sized), z: f64) -> T {
+    let tail = normal_survival(z.abs()).max(f64::MIN_POSITIVE);
+    if z < 0.0 {
+        law.quantile(tail)
+    } else {
+        law.upper_quantile(tail)
     }
 }
 

@@ -258,3 +258,29 @@ fn samplers_refuse_awkward_ranges_or_stay_inside_them() {
         }
     }
 }
+
+#[test]
+fn quantiles_of_counts_are_the_same_in_bulk_as_singly() -> Result<(), Error> {
+    let laws: [&dyn Quantile<u64>; 7] = [
+        &Binomial::new(1, 0.05)?,
+        &Binomial::new(40, 0.9)?,
+        &Binomial::new(7, 1.0)?,
+        &Poisson::new(30.0)?,
+        &NegativeBinomial::new(2.5, 0.4)?,
+        &Geometric::new(0.3)?,
+        &Poisson::new(1e9)?,
+    ];
+    let (mut rng, mut uniforms, mut scores) = (SimdRng::seed_from_u64(1), [0.0; 2000], [0.0; 2000]);
+    Open01.fill(&mut rng, &mut uniforms);
+    Normal::new(0.0, 3.0)?.fill(&mut rng, &mut scores);
+    for law in laws {
+        let mut bulk = uniforms;
+        law.quantiles(&mut bulk);
+        assert_eq!(bulk, uniforms.map(|p| law.quantile(p) as f64));
+        let (mut bulk, mut singly) = (scores, scores);
+        law.at_normal_scores(&mut bulk);
+        singly.chunks_mut(1).for_each(|z| law.at_normal_scores(z));
+        assert_eq!(bulk, singly);
+    }
+    Ok(())
+}

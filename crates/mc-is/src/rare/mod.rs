@@ -53,6 +53,10 @@ pub enum RareMethod {
     /// falls late and steeply can be; each is located by following the function's slope. Those
     /// draws reach about twice as far into the inputs' tails as the event does. The estimate comes
     /// from fresh, independent draws.
+    ///
+    /// Gaussians fit poorly an event that counts many yes-or-no inputs, such as k failures out of
+    /// n, or one with thousands of inputs. The estimate then warns, and [`Subset`](Self::Subset)
+    /// does better.
     #[default]
     CrossEntropy,
     /// Subset simulation: the product of conditional probabilities near 0.1, from Markov chains.
