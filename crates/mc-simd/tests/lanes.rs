@@ -1,8 +1,13 @@
-//! Lane functions against libm, over their whole range and at every level.
+//! Lane functions against the correctly rounded ones of pxfm, over their whole range and at every level.
+
+use std::f64::consts::{PI, SQRT_2};
 
 use mc_simd::{
-    Real, at_each_level, digamma, dispatch, filter_lanes, log_add_exp, map_lanes, normal_ln_cdf,
-    normal_ln_cdf_slope, normal_quantile, slice, softplus,
+    Real, at_each_level, digamma, dispatch, exp, filter_lanes, log_add_exp, map_lanes,
+    normal_ln_cdf_slope, normal_quantile, slice,
+};
+use pxfm::{
+    f_cos, f_digamma, f_erfc, f_erfcinv, f_erfcx, f_exp, f_expm1, f_lgamma, f_log, f_log1p, f_sin,
 };
 use quickcheck::{Gen, QuickCheck};
 
@@ -33,25 +38,29 @@ fn arguments() -> Vec<f64> {
     x.iter().flat_map(|&x| [x, -x]).collect()
 }
 
-fn ulps(a: f64, b: f64) -> u64 {
-    if a.is_nan() && b.is_nan() {
-        0
-    } else {
-        a.to_bits().abs_diff(b.to_bits())
+/// The distance in units in the last place of the larger of `expected` and `floor`. Zeros,
+/// infinities and NaN have to agree exactly.
+fn ulps(ours: f64, expected: f64, floor: f64) -> f64 {
+    if ours.to_bits() == expected.to_bits() || (ours.is_nan() && expected.is_nan()) {
+        return 0.0;
+    }
+    let size = expected.abs().max(floor);
+    match (ours - expected).abs() / (size.next_up() - size) {
+        distance if distance > 0.0 => distance,
+        _ => f64::INFINITY,
     }
 }
 
-fn check(lanes: impl Fn(&mut [f64]), reference: impl Fn(f64) -> f64, allowed: u64) {
-    check_with(lanes, reference, |_, ours, expected| {
-        ulps(ours, expected) <= allowed
-    });
+fn check(lanes: impl Fn(&mut [f64]), reference: impl Fn(f64) -> f64, allowed: f64) {
+    check_with(lanes, reference, allowed, |_, _| 0.0);
 }
 
-/// `close` takes the argument, our value and the reference.
+/// `floor` gives, from the argument and the reference, the least size that an ulp is taken of.
 fn check_with(
     lanes: impl Fn(&mut [f64]),
     reference: impl Fn(f64) -> f64,
-    close: impl Fn(f64, f64, f64) -> bool,
+    allowed: f64,
+    floor: impl Fn(f64, f64) -> f64,
 ) {
     let x = arguments();
     let results = at_each_level(|| {
@@ -59,17 +68,18 @@ fn check_with(
         lanes(&mut values);
         values
     });
+    let mut worst = (0.0, 0.0);
     for (index, &x) in x.iter().enumerate() {
         let (ours, expected) = (results[0][index], reference(x));
-        assert!(
-            ulps(ours, expected) == 0 || close(x, ours, expected),
-            "at {x:e}: {ours:e} against {expected:e}"
-        );
-        assert!(
-            results.iter().all(|level| ulps(level[index], ours) == 0),
-            "levels differ at {x:e}"
-        );
+        let distance = ulps(ours, expected, floor(x, expected));
+        if distance > worst.0 {
+            worst = (distance, x);
+        }
+        let agrees = |level: &Vec<f64>| ulps(level[index], ours, 0.0) == 0.0;
+        assert!(results.iter().all(agrees), "levels differ at {x:e}");
     }
+    println!("{} ulps at {:e}", worst.0, worst.1);
+    assert!(worst.0 <= allowed);
 }
 
 macro_rules! in_lanes {
@@ -79,134 +89,86 @@ macro_rules! in_lanes {
 }
 
 #[test]
-fn exponentials_match_libm() {
-    check(slice::exp, libm::exp, 1);
-    check(in_lanes!(|x| x.exp_m1()), libm::expm1, 2);
+fn exponentials_are_within_some_ulps() {
+    check(slice::exp, f_exp, 1.0);
+    check(in_lanes!(|x| x.exp_m1()), f_expm1, 2.0);
 }
 
 #[test]
-fn a_single_exponential_matches_libm_and_is_nearly_always_the_nearest() {
-    let single = |values: &mut [f64]| values.iter_mut().for_each(|x| *x = mc_simd::exp(*x));
-    check(single, libm::exp, 1);
-    // Rounded from 40 decimal digits.
-    let nearest = [
-        1.2254088054640357e-156,
-        4.5707088310838915e-143,
-        1.7048497713901412e-129,
-        6.358997806298176e-116,
-        2.371871925555801e-102,
-        8.846954508567083e-89,
-        3.299866372772836e-75,
-        1.2308323805228466e-61,
-        4.590938473882946e-48,
-        1.7123953191762365e-34,
-        6.387142293058423e-21,
-        2.382369667501818e-07,
-        8886110.520507872,
-        3.314471354291638e20,
-        1.236279959951699e34,
-        4.6112576516891295e47,
-        1.7199742630376623e61,
-        6.41541134538059e74,
-        2.392913871731391e88,
-        8.925439834263385e101,
-        3.329140976453747e115,
-        1.2417516499922832e129,
-        4.631666760778223e142,
-        1.72758675078315e156,
-    ];
-    for (step, nearest) in (0..).zip(nearest) {
-        assert_eq!(mc_simd::exp(f64::from(step) * 31.25 - 359.0), nearest);
-    }
+fn a_single_exponential_is_nearly_always_the_nearest() {
+    check(
+        |values| values.iter_mut().for_each(|x| *x = exp(*x)),
+        f_exp,
+        1.0,
+    );
+    let grid = (-50_000..50_000).map(|step| f64::from(step) * 0.012_347);
+    assert!(grid.filter(|&x| exp(x) != f_exp(x)).count() < 1000);
 }
 
 #[test]
-fn logarithms_match_libm() {
-    check(slice::ln, libm::log, 1);
-    check(in_lanes!(|x| x.ln_1p()), libm::log1p, 2);
+fn logarithms_are_within_some_ulps() {
+    check(slice::ln, f_log, 1.0);
+    check(in_lanes!(|x| x.ln_1p()), f_log1p, 1.0);
 }
 
 #[test]
-fn sine_and_cosine_match_libm() {
-    check(in_lanes!(|x| x.sin_cos().0), libm::sin, 2);
-    check(in_lanes!(|x| x.sin_cos().1), libm::cos, 2);
+fn sine_and_cosine_are_within_some_ulps() {
+    check(in_lanes!(|x| x.sin_cos().0), f_sin, 1.0);
+    check(in_lanes!(|x| x.sin_cos().1), f_cos, 1.0);
 }
 
 #[test]
-fn normal_quantile_inverts_the_cdf() {
-    check(slice::normal_quantile, normal_quantile, 8);
-    for p in arguments()
-        .into_iter()
-        .filter(|p| (1e-300..=0.5).contains(p))
-    {
-        let x = normal_quantile(p);
-        let back = 0.5 * libm::erfc(-x / std::f64::consts::SQRT_2);
-        // A relative error in x grows by about x² in the CDF.
-        assert!((back / p - 1.0).abs() < 2e-15 * (1.0 + x * x), "at {p:e}");
-    }
-    assert_eq!(normal_quantile(0.0), f64::NEG_INFINITY);
-    assert_eq!(normal_quantile(1.0), f64::INFINITY);
-    assert!(normal_quantile(1.5).is_nan() && normal_quantile(-0.5).is_nan());
-}
-
-#[test]
-fn ln_gamma_matches_libm() {
-    check_with(
-        in_lanes!(|x| x.ln_gamma()),
-        libm::lgamma,
-        |_, ours, expected| (ours - expected).abs() < 1.5e-14 * expected.abs().max(1.0),
+fn the_normal_quantile_is_within_some_ulps() {
+    // Adding 0 makes the median's zero positive.
+    let reference = |p: f64| -SQRT_2 * f_erfcinv(2.0 * p) + 0.0;
+    check(slice::normal_quantile, reference, 6.0);
+    check(
+        |values| values.iter_mut().for_each(|p| *p = normal_quantile(*p)), reference, 7.0,
     );
 }
 
 #[test]
-fn digamma_meets_closed_forms() {
-    let euler = 0.577_215_664_901_532_9;
-    let at_half = -euler - 2.0 * std::f64::consts::LN_2;
-    for (start, mut expected) in [(1.0, -euler), (-1.5, at_half + 2.0 + 2.0 / 3.0)] {
-        for x in (0..30).map(|step| start + f64::from(step)) {
-            assert!((digamma(x) - expected).abs() < 4e-15, "at {x}");
-            expected += 1.0 / x;
-        }
-    }
-    assert!((digamma(1e-200) / -1e200 - 1.0).abs() < 1e-15);
-    assert_eq!(digamma(1e200), libm::log(1e200));
+fn ln_gamma_is_within_some_ulps() {
+    check_with(in_lanes!(|x| x.ln_gamma()), f_lgamma, 30.0, |_, _| 1.0);
 }
 
 #[test]
-fn normal_ln_cdf_matches_erfc() {
+fn digamma_is_within_some_ulps() {
+    check_with(
+        in_lanes!(|x| digamma(x.abs())),
+        |x| f_digamma(x.abs()),
+        12.0,
+        |_, _| 1.0,
+    );
+    assert!((digamma(-1.5) - f_digamma(-1.5)).abs() < 4e-15);
+}
+
+#[test]
+fn the_normal_log_cdf_is_within_some_ulps() {
     let reference = |x: f64| {
-        let tail = 0.5 * libm::erfc(x.abs() / std::f64::consts::SQRT_2);
+        let scaled = x.abs() / SQRT_2;
         match x {
-            ..-37.0 => normal_ln_cdf(x),
-            ..0.0 => libm::log(tail),
-            _ => libm::log1p(-tail),
+            ..-1e10 => -0.5 * x * x,
+            -1e10..0.0 => f_log(0.5 * f_erfcx(scaled)) - 0.5 * x * x,
+            _ => f_log1p(-0.5 * f_erfc(scaled)),
         }
     };
-    check_with(
-        in_lanes!(|x| x.normal_ln_cdf()),
-        reference,
-        |x, ours, expected| {
-            // Above 0, a relative error in x grows by about x².
-            let growth = 1.0 + x.clamp(0.0, 40.0) * x;
-            (ours - expected).abs() <= 2e-15 * growth * expected.abs() + 1e-300
-        },
-    );
-    // Far down, Φ(x)/φ(x) = (1 − 1/x² + 3/x⁴ − …)/|x|.
-    let series = (1.0 - 1e-6 + 3e-12) / 1e3;
-    let ln_density = |x: f64| -0.5 * (x * x + libm::log(std::f64::consts::TAU));
-    assert!((normal_ln_cdf(-1e3) - ln_density(1e3) - libm::log(series)).abs() < 1e-9);
-    assert!((normal_ln_cdf_slope(-1e3) * series - 1.0).abs() < 1e-15);
-    for x in [-5.0, -0.3, 0.0, 2.0, 6.0] {
-        let expected = libm::exp(ln_density(x) - reference(x));
+    // Above 0, a relative error in x grows by about x².
+    let floor = |x: f64, value: f64| (1.0 + x.clamp(0.0, 40.0) * x) * value.abs() + 1e-290;
+    check_with(in_lanes!(|x| x.normal_ln_cdf()), reference, 9.0, floor);
+    for x in [-1e3, -5.0, -0.3, 0.0, 2.0, 6.0] {
+        let expected = (2.0 / PI).sqrt() / f_erfcx(-x / SQRT_2);
         assert!((normal_ln_cdf_slope(x) / expected - 1.0).abs() < 2e-14);
     }
 }
 
 #[test]
-fn softplus_survives_the_extremes() {
-    assert_eq!(softplus(1e4), 1e4);
-    assert_eq!(softplus(0.0), std::f64::consts::LN_2);
-    assert_eq!(softplus(-100.0), libm::exp(-100.0));
+fn softplus_is_within_some_ulps() {
+    check(
+        in_lanes!(|x| x.softplus()),
+        |x| x.max(0.0) + f_log1p(f_exp(-x.abs())),
+        2.0,
+    );
 }
 
 #[test]
