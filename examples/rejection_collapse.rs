@@ -27,7 +27,7 @@ fn main() -> Result<(), Error> {
         // The unnormalised target is 1 at the origin, where its ratio to the proposal peaks.
         let log_bound = -(dimension as f64) * StandardNormal.log_density(0.0);
         let log_density = |x: &[f64]| -square(x) / (2.0 * sigma * sigma);
-        let rate = rate(Rejection::new(log_density, proposal, log_bound))?;
+        let rate = rate(rejection_sample(proposal, log_density, log_bound))?;
         println!(
             "{dimension:5}  {:<9.3e}  {rate:#}",
             sigma.powi(dimension as i32)
@@ -45,7 +45,7 @@ fn main() -> Result<(), Error> {
                 f64::NEG_INFINITY
             }
         };
-        let rate = rate(Rejection::new(log_density, cube, log_bound))?;
+        let rate = rate(rejection_sample(cube, log_density, log_bound))?;
         println!(
             "{dimension:5}  {:<9.3e}  {rate:#}",
             (ln_unit_ball_volume(dimension) - log_bound).exp()

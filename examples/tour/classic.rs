@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use mc_classic::prelude::*;
-use mc_classic::samplers::{NumericalInversion, Rejection};
+use mc_classic::samplers::NumericalInversion;
 use mc_classic::special::ln_unit_ball_volume;
 
 use crate::{Outcome, Tour};
@@ -52,7 +52,8 @@ pub fn integrals(tour: &mut Tour) -> Outcome<()> {
         || {
             let log_density =
                 |x: &[f64]| x.iter().map(|x| StandardNormal.log_density(x / 0.9)).sum();
-            let rejection = Rejection::new(log_density, Independent::new(StandardNormal, 20), 0.0);
+            let rejection =
+                rejection_sample(Independent::new(StandardNormal, 20), log_density, 0.0);
             Ok(rejection.draws(10_000).seed(1).run()?.acceptance_rate())
         },
     )?;

@@ -189,7 +189,7 @@ with_std! {
     pub use mc_run as run;
     pub use mc_run::{Cancel, Progress};
     pub use ndarray;
-    pub use points::{MAX_DIMENSION, Points, block_len};
+    pub use points::{Points, block_len};
     pub use target::{GradientTarget, Target};
 }
 
@@ -203,11 +203,16 @@ pub use mc_run::Cluster;
 pub use mc_run::progress_bar;
 pub use mc_simd as simd;
 
+/// The most coordinates that a point may have.
+pub const MAX_DIMENSION: usize = 10_000_000;
+
 /// The generator, the distributions, the integrators, and the traits that their methods need.
 pub mod prelude {
     pub use mc_rng::prelude::*;
 
     pub use crate::distr::*;
+    #[cfg(feature = "std")]
+    pub use crate::samplers::rejection_sample;
     #[cfg(feature = "std")]
     pub use crate::{
         Accumulator, BinnedAccumulator, Brownian, Estimate, Estimates, Failure, Independent,

@@ -223,6 +223,3 @@ pub(crate) fn whole_points(values: &[f64], dimension: usize) -> Result<usize, cr
         value: values.len(),
     })
 }
-
-/// The most coordinates that a point may have.
-pub const MAX_DIMENSION: usize = 10_000_000;

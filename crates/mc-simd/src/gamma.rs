@@ -61,7 +61,7 @@ pub fn ln_gamma<S: Simd>(x: Lanes<S>) -> Lanes<S> {
     Lanes::select(root, x.constant(0.0), result).mend(!usual, x, libm::lgamma)
 }
 
-/// ψ(x), the derivative of ln Γ, to about 10⁻¹⁵ of max(1, |ψ|) for positive x.
+/// ψ(x), the derivative of ln Γ, to 3·10⁻¹⁵ of max(1, |ψ|) for positive x.
 #[inline(always)]
 pub fn digamma<T: Real>(x: T) -> T {
     let negative = x.less(x.constant(0.0));

@@ -94,12 +94,6 @@ impl<S: Simd> Lanes<S> {
         Self(integers.to_float())
     }
 
-    /// Each lane rounded towards zero, as `as u64` would.
-    #[inline(always)]
-    pub fn to_integers(self) -> Words<S> {
-        self.0.to_int_precise()
-    }
-
     /// The largest whole number not above each lane.
     #[inline(always)]
     pub fn floor(self) -> Self {
@@ -114,7 +108,7 @@ impl<S: Simd> Lanes<S> {
 
     /// The lanes where `mask` holds, moved to the front in order, followed by zeros.
     #[inline(always)]
-    pub fn compress(self, mask: Mask<S>) -> Self {
+    pub(crate) fn compress(self, mask: Mask<S>) -> Self {
         Self(self.0.compress(mask))
     }
 

@@ -7,7 +7,7 @@
 //! | Values and their weights, or points of a CDF | [`TableInversion`] | exact |
 //! | A density on the line, up to a constant | [`NumericalInversion`] | right to 10⁻¹⁰ in probability, and very fast |
 //! | A log-concave density that changes after a few draws | [`AdaptiveRejection`] | exact |
-//! | A density in any dimension, and a proposal that bounds it | [`Rejection`] | exact |
+//! | A density in any dimension, and a proposal that bounds it | [`rejection_sample`] | exact |
 //!
 //! The four inversions are distributions like those of [`distr`](crate::distr), with `sample`,
 //! `fill` and a [`Quantile`](crate::distr::Quantile), and each is a [`Law`](crate::Law) to take
@@ -38,7 +38,7 @@ pub use box_muller::BoxMuller;
 pub use inversion::{CdfInversion, Inversion};
 pub use numerical::NumericalInversion;
 #[cfg(feature = "std")]
-pub use rejection::{Accepted, Rejection};
+pub use rejection::{Accepted, Rejection, rejection_sample};
 pub use table::TableInversion;
 
 /// Implements `Quantile`, the draws and `Law` from the method `invert(p)`, which sees only

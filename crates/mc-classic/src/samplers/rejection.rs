@@ -21,24 +21,37 @@ const WAVE: usize = 512;
 /// Exact, independent draws from a density π̃ ≤ K·q: propose x from q, and keep it with
 /// probability π̃(x)/(K·q(x)).
 ///
+/// `log_density` need not be normalised, and `log_bound` is ln K: at least the largest value of
+/// `log_density` minus the proposal's log density.
+///
 /// The share kept is ∫π̃/K, which falls exponentially with the dimension unless q is very near
 /// the target. Every proposal checks the bound, since one that is too low would silently give
 /// another law.
 ///
 /// ```
 /// use mc_classic::prelude::*;
-/// use mc_classic::samplers::Rejection;
 ///
 /// // The density 6x(1 − x) is at most 1.5 times the uniform one.
 /// let uniform = Independent::new(Uniform::new(0.0, 1.0)?, 1);
 /// let log_density = |x: &[f64]| (6.0 * x[0] * (1.0 - x[0])).ln();
-/// let draws = Rejection::new(log_density, uniform, 1.5f64.ln()).draws(10_000).seed(1).run()?;
+/// let sampler = rejection_sample(uniform, log_density, 1.5f64.ln());
+/// let draws = sampler.draws(10_000).seed(1).run()?;
 ///
 /// assert_eq!(draws.points().nrows(), 10_000);
 /// let rate = draws.acceptance_rate();
 /// assert!((rate.value() - 1.0 / 1.5).abs() < 5.0 * rate.standard_error());
 /// # Ok::<(), mc_classic::Error>(())
 /// ```
+pub fn rejection_sample<'a>(
+    proposal: impl Proposal + 'a,
+    log_density: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
+    log_bound: f64,
+) -> Rejection<'a> {
+    let target = target::from_fn(proposal.dimension(), log_density);
+    Rejection::new(proposal, target, log_bound)
+}
+
+/// The sampling of [`rejection_sample`], ready to be given options and run.
 #[must_use = "nothing happens until `run` is called"]
 pub struct Rejection<'a> {
     target: Evaluator<'a>,
@@ -97,26 +110,8 @@ impl Accepted {
 }
 
 impl<'a> Rejection<'a> {
-    /// The sampler for `log_density`, which need not be normalised. `log_bound` is ln K: at least
-    /// the largest value of `log_density` minus the proposal's log density.
-    pub fn new(
-        log_density: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
-        proposal: impl Proposal + 'a,
-        log_bound: f64,
-    ) -> Self {
-        Self::of_target(
-            target::from_fn(proposal.dimension(), log_density),
-            proposal,
-            log_bound,
-        )
-    }
-
-    /// The sampler for a [`Target`], which may work on blocks or fail.
-    pub fn of_target(
-        target: impl Target + 'a,
-        proposal: impl Proposal + 'a,
-        log_bound: f64,
-    ) -> Self {
+    /// As [`rejection_sample`], for any [`Target`], which may work on blocks or fail.
+    pub fn new(proposal: impl Proposal + 'a, target: impl Target + 'a, log_bound: f64) -> Self {
         Self {
             target: Evaluator::new(target::log_density_of(target)),
             proposal: Box::new(proposal),

@@ -251,7 +251,7 @@ fn samplers_refuse_awkward_ranges_or_stay_inside_them() {
             let _ = NumericalInversion::new(|_| value, low, high)
                 .map(|law| check(law.sample(&mut rng)));
             let law = Independent::new(Open01, high as usize);
-            let _ = Rejection::new(|_| 0.0, law, low)
+            let _ = rejection_sample(law, |_| 0.0, low)
                 .draws(1)
                 .max_proposals(9)
                 .run();

@@ -18,9 +18,9 @@ pub fn narrower_normal(sigma: f64, dimension: usize) -> Rejection<'static> {
     let d = dimension as f64;
     let constant = d * Normal::new(0.0, sigma).unwrap().log_density(0.0);
     let log_density = move |x: &[f64]| constant - square(x) / (2.0 * sigma * sigma);
-    Rejection::new(
-        log_density,
+    rejection_sample(
         Independent::new(StandardNormal, dimension),
+        log_density,
         -d * sigma.ln(),
     )
 }
@@ -51,7 +51,7 @@ fn accepted_draws_have_the_target_law_at_the_rate_one_over_k() -> Result<(), Err
 fn the_ball_is_accepted_from_its_cube_at_its_share() -> Result<(), Error> {
     let cube = Independent::new(Uniform::new(-1.0, 1.0)?, 8);
     let inside = |x: &[f64]| if square(x) <= 1.0 { 0.0 } else { -INF };
-    let draws = Rejection::new(inside, cube, 256f64.ln())
+    let draws = rejection_sample(cube, inside, 256f64.ln())
         .draws(3000)
         .run()?;
     assert_rate(
@@ -80,7 +80,8 @@ fn a_one_percent_misfit_in_a_thousand_dimensions_accepts_almost_nothing() -> Res
 fn a_low_envelope_a_spent_budget_and_a_nan_are_errors() {
     let normal = || Independent::new(StandardNormal, 1);
     let cauchy = |x: &[f64]| -(x[0] * x[0]).ln_1p();
-    let Err(Error::Envelope { point, needed }) = Rejection::new(cauchy, normal(), 2.0).run() else {
+    let Err(Error::Envelope { point, needed }) = rejection_sample(normal(), cauchy, 2.0).run()
+    else {
         panic!("a normal cannot cover a Cauchy");
     };
     assert_close(
@@ -107,7 +108,7 @@ fn a_low_envelope_a_spent_budget_and_a_nan_are_errors() {
     assert!((25..75).contains(&partial.points().nrows()));
 
     let Err(Error::Evaluation { failed, .. }) =
-        Rejection::new(|x| x[0].ln() - 99.0, normal(), 0.0).run()
+        rejection_sample(normal(), |x| x[0].ln() - 99.0, 0.0).run()
     else {
         panic!("the logarithm of a negative number is NaN");
     };
@@ -174,10 +175,24 @@ fn a_cancelled_run_returns_the_draws_so_far() -> Result<(), Error> {
         }
         -x[0]
     };
-    let sampler = || Rejection::new(log_density, Independent::new(Open01, 1), 0.0).draws(100_000);
+    let sampler = || rejection_sample(Independent::new(Open01, 1), log_density, 0.0).draws(100_000);
     let stopped = sampler().cancel_with(&cancel).run()?;
     let (kept, whole) = (stopped.points(), sampler().run()?);
     assert!(stopped.is_partial() && kept.nrows() > 500);
     assert!(kept.iter().zip(whole.points()).all(|(a, b)| a == b));
+    Ok(())
+}
+
+#[test]
+fn a_target_of_blocks_gives_the_draws_of_its_closure() -> Result<(), Error> {
+    let uniform = || Independent::new(Open01, 1);
+    let blocks = integrand::from_block_fn(1, |points, logs| {
+        for (log, x) in logs.iter_mut().zip(points.coordinate(0)) {
+            *log = -x;
+        }
+    });
+    let of_blocks = Rejection::new(uniform(), mc_classic::target::from_integrand(blocks), 0.0);
+    let of_closure = rejection_sample(uniform(), |x| -x[0], 0.0);
+    assert_eq!(of_blocks.run()?.into_points(), of_closure.run()?.points());
     Ok(())
 }

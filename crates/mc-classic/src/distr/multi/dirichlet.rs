@@ -5,13 +5,13 @@ use alloc::vec::Vec;
 use mc_simd::{exp, ln, ln_gamma};
 use rand::Rng;
 
-use super::{MAX_DIMENSION, MultiDistribution, assert_len, draws_vectors};
-use crate::Error;
+use super::{MultiDistribution, assert_len, draws_vectors};
 use crate::check::{self, finite};
 use crate::distr::unit_gamma::{DEPTH_UNIT, UnitGamma};
 use crate::distr::{LARGE_SHAPE, LogDensity, log_density_at_zero};
 use crate::special::gamma::ln_kernel;
 use crate::special::is_positive;
+use crate::{Error, MAX_DIMENSION};
 
 /// The Dirichlet law of shares that sum to 1, with density ∝ Π xᵢ^(αᵢ − 1).
 ///
@@ -34,10 +34,15 @@ impl Dirichlet {
     ///
     /// # Errors
     ///
-    /// If there are fewer than two parameters, or one of them or their sum is not finite and
-    /// positive.
+    /// If there are fewer than two parameters or over [`MAX_DIMENSION`], or one of them or their
+    /// sum is not finite and positive.
     pub fn new(alpha: &[f64]) -> Result<Self, Error> {
-        check::count("the length of alpha", alpha.len() as u64, 2, MAX_DIMENSION)?;
+        check::count(
+            "the length of alpha",
+            alpha.len() as u64,
+            2,
+            MAX_DIMENSION as u64,
+        )?;
         check::elements("alpha", alpha, "finite and positive", is_positive)?;
         let parts: Vec<_> = alpha.iter().map(|&shape| UnitGamma::new(shape)).collect();
         Ok(Self {

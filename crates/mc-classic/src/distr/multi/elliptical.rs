@@ -17,7 +17,7 @@ use crate::special::{LN_SQRT_2_PI, student_t_quantile};
 use crate::{Error, Law, Points, Proposal, Transform};
 
 /// The matrix and its factor each take 8 GiB at this dimension.
-const MAX_DIMENSION: u64 = 1 << 15;
+const LARGEST_MATRIX: usize = 1 << 15;
 
 /// The map z ↦ centre + Lz, where LLᵀ is a given matrix.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,7 +34,8 @@ impl Affine {
         centre: &[f64],
         matrix: ArrayView2<'_, f64>,
     ) -> Result<Self, Error> {
-        let dimension = check::count("dimension", centre.len() as u64, 1, MAX_DIMENSION)? as usize;
+        let dimension = centre.len();
+        check::dimension(dimension, LARGEST_MATRIX)?;
         check::elements(names[0], centre, "finite", f64::is_finite)?;
         check::size("the matrix's number of rows", matrix.nrows(), dimension)?;
         check::size("the matrix's number of columns", matrix.ncols(), dimension)?;

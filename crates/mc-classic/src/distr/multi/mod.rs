@@ -17,9 +17,6 @@ pub use elliptical::{MultivariateNormal, MultivariateT};
 pub use multinomial::Multinomial;
 pub use sphere::{Ball, Sphere, UnitBall, UnitCircle, UnitDisc, UnitSphere};
 
-/// The most coordinates that a vector may have.
-const MAX_DIMENSION: u64 = u32::MAX as u64;
-
 /// A distribution whose draws are vectors of one length.
 pub trait MultiDistribution<T> {
     /// The length of a draw.

@@ -6,11 +6,11 @@
 use mc_simd::{ln, sqrt};
 use rand::Rng;
 
-use super::{MAX_DIMENSION, MultiDistribution, assert_len, draws_vectors};
+use super::{MultiDistribution, assert_len, draws_vectors};
 use crate::distr::bulk::BLOCK;
 use crate::distr::{BulkDistribution, Distribution, LogDensity, ziggurat};
 use crate::special::ln_unit_ball_volume;
-use crate::{Error, check};
+use crate::{Error, MAX_DIMENSION, check};
 
 /// The uniform law on the surface of the unit sphere, in any dimension.
 ///
@@ -49,9 +49,9 @@ macro_rules! round {
             ///
             /// # Errors
             ///
-            /// If `dimension` is 0 or above 2³² − 1.
+            /// If `dimension` is 0 or above [`MAX_DIMENSION`].
             pub fn new(dimension: usize) -> Result<Self, Error> {
-                check::count("dimension", dimension as u64, 1, MAX_DIMENSION)?;
+                check::dimension(dimension, MAX_DIMENSION)?;
                 Ok(Self(dimension))
             }
 
