@@ -151,6 +151,10 @@ pub(crate) fn elements(
     rule: &'static str,
     holds: impl Fn(f64) -> bool,
 ) -> Result<()> {
+    // A loop with no early exit runs in vectors.
+    if values.iter().fold(true, |all, &value| all & holds(value)) {
+        return Ok(());
+    }
     match values.iter().position(|&value| !holds(value)) {
         Some(state) => Err(Error::Element {
             what,
@@ -165,7 +169,7 @@ pub(crate) fn elements(
 pub(crate) fn law(law: &[f64], states: usize) -> Result<()> {
     length("the law", law.len(), states)?;
     elements("the law", law, "finite and non-negative", |mass| {
-        mass >= 0.0 && mass.is_finite()
+        (0.0..=f64::MAX).contains(&mass)
     })?;
     let total = sum(law);
     parameter(

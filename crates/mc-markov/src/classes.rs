@@ -44,7 +44,9 @@ pub struct Class<'a> {
 
 impl Classes {
     pub(crate) fn new(matrix: &Matrix, continuous: bool) -> Self {
-        let Search { component, depth } = Search::new(matrix);
+        let Search {
+            component, depth, ..
+        } = Search::new(matrix, |_| true);
         let mut numbers = vec![UNSEEN; matrix.size()];
         let mut summaries = Vec::new();
         let mut places = Vec::with_capacity(matrix.size());
@@ -151,19 +153,24 @@ const UNSEEN: u32 = u32::MAX;
 
 /// Tarjan's search for strongly connected components, on a stack of its own. It reads the rows
 /// once and needs no transpose, and its tree gives the depths from which periods follow.
-struct Search {
-    component: Vec<u32>,
+pub(crate) struct Search {
+    /// The states, component by component, with each component after those that it leads to.
+    pub order: Vec<u32>,
+    /// For each state, one state of its component.
+    pub component: Vec<u32>,
     depth: Vec<u32>,
 }
 
 impl Search {
-    fn new(matrix: &Matrix) -> Self {
+    /// Searches the moves among the states that are `inside`.
+    pub fn new(matrix: &Matrix, inside: impl Fn(usize) -> bool) -> Self {
         const FINISHED: u32 = UNSEEN - 1;
         let size = matrix.size();
-        let (mut component, mut depth) = (vec![0; size], vec![0; size]);
+        let (mut component, mut depth) = (vec![UNSEEN; size], vec![0; size]);
         // A state's place on the stack of those whose component is still open.
-        let mut rank = vec![UNSEEN; size];
-        let (mut open, mut path) = (Vec::new(), Vec::new());
+        let mut rank =
+            Vec::from_iter((0..size).map(|state| if inside(state) { UNSEEN } else { FINISHED }));
+        let (mut open, mut path, mut order) = (Vec::new(), Vec::new(), Vec::with_capacity(size));
         for root in 0..size {
             let mut entering = (rank[root] == UNSEEN).then_some(root);
             loop {
@@ -188,13 +195,18 @@ impl Search {
                 if low == rank[state as usize] {
                     for member in open.drain(low as usize..) {
                         (component[member as usize], rank[member as usize]) = (state, FINISHED);
+                        order.push(member);
                     }
                 } else if let Some((_, parent_lowest, _)) = path.last_mut() {
                     *parent_lowest = low.min(*parent_lowest);
                 }
             }
         }
-        Self { component, depth }
+        Self {
+            order,
+            component,
+            depth,
+        }
     }
 }
 
@@ -213,7 +225,7 @@ pub(crate) fn spread_backwards<M: Copy>(
         .filter(|&state| marks[state].is_some())
         .collect();
     let mut next = 0;
-    while let Some(&state) = queue.get(next) {
+    while let Some(&state) = queue.get(next).filter(|_| queue.len() < marks.len()) {
         next += 1;
         for (from, _) in incoming.row(state) {
             if marks[from].is_none() && !blocked(from) {

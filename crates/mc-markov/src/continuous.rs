@@ -47,6 +47,11 @@ impl RateChain {
             return self.sampled_every(time)?.evolve(law, 1);
         }
         let (skipped, weights) = poisson_weights(ticks, 1e-320);
+        let mut later = vec![0.0; weights.len()];
+        (1..weights.len())
+            .rev()
+            .for_each(|step| later[step - 1] = later[step] + weights[step]);
+        let weights = weights.into_iter().zip(later);
         Ok(weighted_steps(&self.short_step(1.0), law, skipped, weights))
     }
 

@@ -131,7 +131,7 @@ impl Chain {
         if self.squares_to(steps)? {
             return self.power(steps)?.evolve(law, 1);
         }
-        Ok(weighted_steps(self.matrix(), law, steps, [1.0]))
+        Ok(weighted_steps(self.matrix(), law, steps, [(1.0, 0.0)]))
     }
 
     /// The Cesàro average (τ + τP + … + τPⁿ⁻¹)/n of the first `steps` laws: the mean share of
@@ -148,7 +148,7 @@ impl Chain {
                 self.matrix(),
                 law,
                 0,
-                (0..steps).map(|_| 1.0),
+                (0..steps).map(|_| (1.0, f64::INFINITY)),
             ));
         }
         // With s(k) the sum of k laws, s(2k) = s(k) + s(k)Pᵏ and s(k + 1) = τ + s(k)P.
@@ -175,21 +175,28 @@ impl Chain {
     }
 }
 
-/// The mixture, with the given weights, of the laws from `skipped` steps on.
+/// The mixture of the laws from `skipped` steps on. Each weight comes with the sum of the later
+/// ones, which are left out once they can change no entry.
 pub(crate) fn weighted_steps(
     matrix: &Matrix,
     law: &[f64],
     skipped: u64,
-    weights: impl IntoIterator<Item = f64>,
+    weights: impl IntoIterator<Item = (f64, f64)>,
 ) -> Vec<f64> {
     let (mut law, mut next, mut mixture) = (law.to_vec(), law.to_vec(), vec![0.0; law.len()]);
     let mut steps = skipped;
-    for weight in weights {
+    for (weight, later) in weights {
         for _ in 0..std::mem::replace(&mut steps, 1) {
             matrix.step(&law, &mut next);
             std::mem::swap(&mut law, &mut next);
         }
         add_scaled(&mut mixture, weight, &law);
+        if mixture
+            .iter()
+            .all(|mass| later < 0.25 * f64::EPSILON * mass)
+        {
+            break;
+        }
     }
     normalise(&mut mixture);
     mixture

@@ -3,15 +3,15 @@
 use ndarray::Array2;
 
 use crate::classes::spread_backwards;
-use crate::number::{Number, Wide};
-use crate::solve::Block;
+use crate::number::{Number, Wide, narrow};
 use crate::{Error, MarkovChain, Method, Result, Solution, Time, check};
 
 /// # Hitting and absorption
 ///
 /// Times are in steps, or in the unit of the rates. A chain that starts in a target has reached
 /// it at time 0. Answers are indexed by the starting state, and found by the same elimination as
-/// [`stationary`](Self::stationary), with the same accuracy.
+/// [`stationary`](Self::stationary), with the same accuracy. It takes one communicating class at a
+/// time, so a chain that never goes back is solved in one pass.
 impl<T: Time> MarkovChain<T> {
     /// The probability of ever reaching one of `targets`.
     ///
@@ -45,26 +45,13 @@ impl<T: Time> MarkovChain<T> {
         spread_backwards(&self.matrix().transposed(), &mut reaches, |state| {
             is_avoided[state].is_some()
         });
-        let values = is_target
+        let mut values: Vec<f64> = is_target
             .iter()
             .map(|mark| mark.map_or(0.0, |()| 1.0))
             .collect();
-        let mut solution = self.total_until_exit(
-            values,
-            |state| reaches[state].is_some() && is_target[state].is_none(),
-            |state| {
-                let hits = self
-                    .matrix()
-                    .row(state)
-                    .filter(|&(to, _)| is_target[to].is_some());
-                hits.map(|(_, weight)| weight).sum()
-            },
-        )?;
-        solution
-            .values
-            .iter_mut()
-            .for_each(|chance| *chance = chance.min(1.0));
-        Ok(solution)
+        let inside = |state: usize| reaches[state].is_some() && is_target[state].is_none();
+        let method = self.chances_at_exit(&mut values, 1, inside)?;
+        Ok(Solution { values, method })
     }
 
     /// The mean time to reach one of `targets`.
@@ -89,15 +76,12 @@ impl<T: Time> MarkovChain<T> {
         let mut may_miss: Vec<_> = reaches.iter().map(|mark| mark.xor(Some(()))).collect();
         spread_backwards(&incoming, &mut may_miss, |state| is_target[state].is_some());
         drop(incoming);
-        let values = may_miss
-            .iter()
-            .map(|mark| mark.map_or(0.0, |()| f64::INFINITY))
-            .collect();
-        self.total_until_exit(
-            values,
-            |state| may_miss[state].or(is_target[state]).is_none(),
-            |_| 1.0,
-        )
+        let mut times =
+            self.times_until_exit(|state| may_miss[state].or(is_target[state]).is_none())?;
+        for (time, mark) in times.values.iter_mut().zip(may_miss) {
+            *time = mark.map_or(*time, |()| f64::INFINITY);
+        }
+        Ok(times)
     }
 
     /// The mean time to enter a closed class.
@@ -106,8 +90,7 @@ impl<T: Time> MarkovChain<T> {
     ///
     /// If iteration was needed and failed.
     pub fn absorption_times(&self) -> Result<Solution> {
-        let transient = |state| !self.classes().of(state).closed;
-        self.total_until_exit(vec![0.0; self.states()], transient, |_| 1.0)
+        self.times_until_exit(|state| !self.classes().of(state).closed)
     }
 
     /// The probability of ending in each closed class: a row for each starting state, and a column
@@ -124,37 +107,17 @@ impl<T: Time> MarkovChain<T> {
             self.states(),
             count,
         )?;
-        let mut method = Method::Elimination;
-        if count == 1 {
-            return Ok(Solution {
-                values: Array2::ones((self.states(), 1)),
-                method,
-            });
-        }
-        let mut values = Array2::zeros((self.states(), count));
+        let mut values = vec![f64::from(count == 1); self.states() * count];
         for (column, class) in classes.closed().enumerate() {
             class
                 .states
                 .iter()
-                .for_each(|&state| values[[state, column]] = 1.0);
+                .for_each(|&state| values[state * count + column] = 1.0);
         }
-        let Some((states, block)) = self.block_where(|state| !classes.of(state).closed) else {
-            return Ok(Solution { values, method });
-        };
-        let (solver, incoming) = (block.solver()?, self.matrix().transposed());
-        for (column, class) in classes.closed().enumerate() {
-            let mut into_class = vec![Wide::ZERO; states.len()];
-            for (from, weight) in class.states.iter().flat_map(|&state| incoming.row(state)) {
-                if let Ok(place) = states.binary_search(&from) {
-                    into_class[place] += weight.into();
-                }
-            }
-            let chances = solver.solve(&into_class)?;
-            for (&state, chance) in states.iter().zip(chances.iter()) {
-                values[[state, column]] = chance.to_f64().min(1.0);
-            }
-            method = method.and(chances.method);
-        }
+        let method = self.chances_at_exit(&mut values, count, |state| {
+            count > 1 && !classes.of(state).closed
+        })?;
+        let values = Array2::from_shape_vec((self.states(), count), values).unwrap_or_default();
         Ok(Solution { values, method })
     }
 
@@ -167,39 +130,27 @@ impl<T: Time> MarkovChain<T> {
         Ok(marks)
     }
 
-    /// The states that are `inside`, and their block, unless there are none.
-    fn block_where(&self, inside: impl Fn(usize) -> bool) -> Option<(Vec<usize>, Block<'_>)> {
-        let states: Vec<usize> = (0..self.states()).filter(|&state| inside(state)).collect();
-        let mut places = vec![None; self.states()];
-        for (place, &state) in states.iter().enumerate() {
-            places[state] = Some(place as u32);
-        }
-        let block = self.block(&states, |state| places[state].map(|place| place as usize));
-        (!states.is_empty()).then_some((states, block))
+    /// Fills in the rows of the states `inside`, given those of 0 and 1 outside.
+    fn chances_at_exit(
+        &self,
+        table: &mut [f64],
+        width: usize,
+        inside: impl Fn(usize) -> bool,
+    ) -> Result<Method> {
+        let method = self.solve_until_exit(table, width, inside, Wide::ZERO)?;
+        table
+            .iter_mut()
+            .for_each(|chance| *chance = chance.min(1.0));
+        Ok(method)
     }
 
-    /// Completes `values` with the mean reward that each state `inside` earns before it leaves.
-    fn total_until_exit(
-        &self,
-        mut values: Vec<f64>,
-        inside: impl Fn(usize) -> bool,
-        reward: impl Fn(usize) -> f64,
-    ) -> Result<Solution> {
-        let Some((states, block)) = self.block_where(inside) else {
-            return Ok(Solution {
-                values,
-                method: Method::Elimination,
-            });
-        };
-        let rewards: Vec<Wide> = states.iter().map(|&state| reward(state).into()).collect();
-        let totals = block.solver()?.solve(&rewards)?;
-        states
-            .iter()
-            .zip(totals.iter())
-            .for_each(|(&state, total)| values[state] = total.to_f64());
+    /// The mean time until the chain is no longer `inside`.
+    fn times_until_exit(&self, inside: impl Fn(usize) -> bool) -> Result<Solution> {
+        let mut times = vec![Wide::ZERO; self.states()];
+        let method = self.solve_until_exit(&mut times, 1, inside, Wide::ONE)?;
         Ok(Solution {
-            values,
-            method: totals.method,
+            values: narrow(&times),
+            method,
         })
     }
 }

@@ -9,6 +9,8 @@ pub(crate) mod front;
 mod iterate;
 mod operator;
 mod plan;
+mod stages;
+mod tree;
 
 use std::borrow::Cow;
 use std::ops::Deref;
@@ -19,6 +21,7 @@ use mc_rng::{RngExt, SeedableRng, SimdRng};
 use self::factor::Factorisation;
 
 use self::plan::Plan;
+use self::tree::Tree;
 use crate::balance::balanced_law;
 use crate::limits::Resources;
 use crate::matrix::Matrix;
@@ -131,11 +134,7 @@ pub(crate) struct Block<'a> {
 
 impl<T: Time> MarkovChain<T> {
     /// The block of `states`, which ascend. `place` inverts that list.
-    pub(crate) fn block(
-        &self,
-        states: &[usize],
-        place: impl Fn(usize) -> Option<usize>,
-    ) -> Block<'_> {
+    fn block(&self, states: &[usize], place: impl Fn(usize) -> Option<usize>) -> Block<'_> {
         let matrix = self.matrix();
         let mut exits = vec![0.0; states.len()];
         let weights = if states.len() == matrix.size() {
@@ -244,8 +243,11 @@ impl Block<'_> {
         Factorisation::new(self, Plan::new(self)?, reach)
     }
 
-    /// Prepares to solve Ax = b by whichever method fits.
+    /// Prepares to solve Ax = b by whichever method fits. The states must all communicate.
     pub fn solver(&self) -> Result<Solver<'_>> {
+        if let Some(tree) = Tree::new(self) {
+            return Ok(Solver::Tree(tree));
+        }
         match self.eliminate(Reach::Double) {
             Some(factors) => Ok(Solver::Factored(factors)),
             None => iterate::System::with_exits(self).map(Solver::Iterative),
@@ -254,6 +256,7 @@ impl Block<'_> {
 }
 
 pub(crate) enum Solver<'a> {
+    Tree(Tree),
     Factored(Factorisation),
     Iterative(iterate::System<'a>),
 }
@@ -262,6 +265,10 @@ impl Solver<'_> {
     /// The mean total of a reward, earned at the given rate in each state until the exit.
     pub fn solve(&self, rewards: &[Wide]) -> Result<Solution<Vec<Wide>>> {
         Ok(match self {
+            Self::Tree(tree) => Solution {
+                values: tree.solve(rewards),
+                method: Method::Elimination,
+            },
             Self::Factored(factors) => Solution {
                 values: factors.solve(rewards),
                 method: Method::Elimination,

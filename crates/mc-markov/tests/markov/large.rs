@@ -169,3 +169,33 @@ fn a_random_chain_of_a_million_states() {
     assert!(matches!(law.method, Method::Iteration { residual, .. } if residual < 1e-14));
     assert_stationary(&chain, &law, 1e-11);
 }
+
+#[test]
+fn a_chain_that_never_goes_back_needs_no_memory_to_solve() {
+    // Each stage is a cycle of three states, one of which jumps to two scattered later stages.
+    const STAGES: usize = 3000;
+    let later = |stage: usize, salt: usize| stage + 1 + (stage * stage + salt) % (STAGES - stage);
+    let moves = (0..STAGES).flat_map(|stage| {
+        let (first, onward) = (3 * stage, [1, 777].map(|salt| 3 * later(stage, salt)));
+        [
+            (first, first + 1, 1.0),
+            (first + 1, first + 2, 1.0),
+            (first + 2, first, 0.5),
+            (first + 2, onward[0], 0.25),
+            (first + 2, onward[1], 0.25),
+        ]
+    });
+    let end = 3 * STAGES;
+    let chain = Chain::from_triplets(end + 1, moves.chain([(end, end, 1.0)])).unwrap();
+    let times = chain.with_memory_limit(1000).absorption_times().unwrap();
+    assert_eq!(times.method, Method::Elimination);
+    let mut expected = vec![0.0; STAGES + 1];
+    for stage in (0..STAGES).rev() {
+        expected[stage] = 6.0 + 0.5 * (expected[later(stage, 1)] + expected[later(stage, 777)]);
+    }
+    assert_all_close(
+        &Vec::from_iter(times.into_iter().step_by(3)),
+        &expected,
+        1e-13,
+    );
+}

@@ -208,3 +208,23 @@ fn the_variance_of_a_nearly_periodic_chain_keeps_its_digits() {
         1e-10,
     );
 }
+
+#[test]
+fn a_vast_time_counts_behind_a_move_too_rare_for_a_float() {
+    // A crowd of states that all leave at rate 1 has a ladder, climbed with a chance of 1e-600. Its
+    // top leads to a trap that holds for about 1e700.
+    const CROWD: usize = 40;
+    let (ladder, trap, end) = (CROWD, CROWD + 3, CROWD + 7);
+    let crowd = (0..CROWD).flat_map(|from| (0..CROWD).chain([end]).map(move |to| (from, to, 1.0)));
+    let climbs = (0..CROWD).map(|from| (from, ladder, 1e-200));
+    let rungs = (ladder..trap).flat_map(|rung| {
+        [
+            (rung, rung + 1, if rung + 1 < trap { 1e-200 } else { 1.0 }),
+            (rung, 0, 1.0),
+        ]
+    });
+    let depths = (trap..end).flat_map(|level| [(level, level + 1, 1e-175), (level, trap, 1.0)]);
+    let chain =
+        RateChain::from_triplets(end + 1, crowd.chain(climbs).chain(rungs).chain(depths)).unwrap();
+    assert_close(chain.absorption_times().unwrap()[0], 0.5e100, 1e-12);
+}
