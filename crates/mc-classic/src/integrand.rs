@@ -8,6 +8,7 @@
 //! | One value at each point of a block, for speed | [`from_block_fn`] |
 //! | Anything else, such as one with scratch space | Implement [`Integrand`] |
 
+use crate::points::write_column;
 use crate::{Failure, Points};
 
 /// A function with one or more outputs, evaluated a block of points at a time.
@@ -131,16 +132,12 @@ pub fn from_vector_fn(
 ) -> impl Integrand {
     let names: Vec<String> = names.into_iter().map(Into::into).collect();
     let outputs = names.len();
-    let closure = Closure::new(dimension, names, move |[scratch, row], points, values| {
-        row.resize(outputs, 0.0);
+    let closure = Closure::new(dimension, names, move |[scratch, tile], points, values| {
         points.try_for_each(scratch, |index, x| {
-            // An output that the function skips must not keep another point's value.
-            row.fill(0.0);
-            function(x, row);
-            for (output, value) in row.iter().enumerate() {
-                values[output * points.len() + index] = *value;
-            }
-            Ok(())
+            write_column(tile, (values, outputs, points.len()), index, |column| {
+                function(x, column);
+                Ok(())
+            })
         })
     });
     Closure { outputs, ..closure }

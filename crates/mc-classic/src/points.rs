@@ -203,6 +203,53 @@ impl<'a> Points<'a> {
     }
 }
 
+/// Calls `write` with `width` zeros to fill for point `index` of `len`, which end up in `table`,
+/// a row for each of them. The points must come in order, and stop at the first error.
+///
+/// They wait in `tile`, since stores to many rows a power of two apart would evict each other.
+#[inline(always)]
+pub(crate) fn write_column<E>(
+    tile: &mut Vec<f64>,
+    (table, width, len): (&mut [f64], usize, usize),
+    index: usize,
+    write: impl FnOnce(&mut [f64]) -> Result<(), E>,
+) -> Result<(), E> {
+    let place = index % TILE;
+    if place == 0 {
+        tile.clear();
+        tile.resize(TILE.min(len) * width, 0.0);
+    }
+    let outcome = write(&mut tile[place * width..][..width]);
+    if place + 1 == TILE || index + 1 == len || outcome.is_err() {
+        store_tile(
+            &tile[..(place + 1) * width],
+            width,
+            table,
+            len,
+            index - place,
+        );
+    }
+    outcome
+}
+
+fn store_tile(tile: &[f64], width: usize, table: &mut [f64], len: usize, start: usize) {
+    let rows = (0..width).zip(table.chunks_exact_mut(len));
+    if tile.len() == TILE * width {
+        let columns: [&[f64]; TILE] = std::array::from_fn(|place| &tile[place * width..][..width]);
+        for (output, row) in rows {
+            for (value, column) in row[start..][..TILE].iter_mut().zip(columns) {
+                *value = column[output];
+            }
+        }
+    } else {
+        for (output, row) in rows {
+            for (value, column) in row[start..].iter_mut().zip(tile.chunks_exact(width)) {
+                *value = column[output];
+            }
+        }
+    }
+}
+
 /// Points transposed at a time: one cache line of each coordinate.
 const TILE: usize = 8;
 

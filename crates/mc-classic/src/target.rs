@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::points::write_column;
 use crate::{Failure, Integrand, Points, integrand};
 
 /// An unnormalised density, evaluated a block of points at a time.
@@ -263,19 +264,16 @@ fn write_vectors(
 /// Kept apart, so that a Markov chain's call for one point is short enough to inline.
 #[inline(never)]
 fn write_each_vector(
-    [transposed, vector]: &mut Scratch,
+    [transposed, tile]: &mut Scratch,
     points: Points<'_>,
     width: usize,
     vectors: &mut [f64],
     mut write: impl FnMut(usize, &[f64], &mut [f64]) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    vector.resize(width, 0.0);
     points.try_for_each(transposed, |index, x| {
-        vector.fill(0.0);
-        write(index, x, vector).map_err(|failure| failure.at(index))?;
-        let places = vectors.iter_mut().skip(index).step_by(points.len());
-        places.zip(&*vector).for_each(|(to, from)| *to = *from);
-        Ok(())
+        write_column(tile, (vectors, width, points.len()), index, |vector| {
+            write(index, x, vector).map_err(|failure| failure.at(index))
+        })
     })
 }
 

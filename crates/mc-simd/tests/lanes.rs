@@ -123,7 +123,9 @@ fn the_normal_quantile_is_within_some_ulps() {
     let reference = |p: f64| -SQRT_2 * f_erfcinv(2.0 * p) + 0.0;
     check(slice::normal_quantile, reference, 6.0);
     check(
-        |values| values.iter_mut().for_each(|p| *p = normal_quantile(*p)), reference, 7.0,
+        |values| values.iter_mut().for_each(|p| *p = normal_quantile(*p)),
+        reference,
+        7.0,
     );
 }
 

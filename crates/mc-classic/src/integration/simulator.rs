@@ -10,6 +10,7 @@ use mc_run::{Runner, Workspaces};
 use crate::evaluator::{Pace, copy_columns, fill_shared};
 #[cfg(feature = "checkpoint")]
 use crate::evaluator::{Record, column};
+use crate::points::write_column;
 use crate::{FailedEvaluation, Failure};
 
 /// Fills a table of each output in turn, from one generator.
@@ -63,15 +64,12 @@ impl<'a> Simulator<'a> {
         let simulate = move |rng: &mut AnyRng<'_>, values: &mut [f64]| {
             let len = values.len() / outputs;
             workspaces.with(
-                || (workspace(), vec![0.0; outputs]),
-                |(workspace, row)| {
+                || (workspace(), Vec::new()),
+                |(workspace, tile)| {
                     (0..len).try_for_each(|index| {
-                        row.fill(0.0);
-                        simulate(workspace, rng, row).map_err(|failure| failure.at(index))?;
-                        for (output, value) in row.iter().enumerate() {
-                            values[output * len + index] = *value;
-                        }
-                        Ok(())
+                        write_column(tile, (values, outputs, len), index, |column| {
+                            simulate(workspace, rng, column).map_err(|failure| failure.at(index))
+                        })
                     })
                 },
             )

@@ -246,24 +246,21 @@ impl Weights {
     pub fn quantile(&self, values: &[f64], probability: f64) -> Result<Estimate, Error> {
         const REACH: f64 = 2.0;
         check::probability("probability", probability)?;
-        let values = self.with_weight(values)?;
-        let pairs = values.iter().copied().zip(self.relative.iter().copied());
-        let mut sorted: Vec<(f64, f64)> = pairs.filter(|pair| pair.1 > 0.0).collect();
-        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let mut total = 0.0;
-        for (_, weight) in &mut sorted {
-            total += *weight;
-            *weight = total;
-        }
-        let at = |share: f64| {
-            let place = sorted.partition_point(|pair| pair.1 < share * total);
-            sorted[place.min(sorted.len() - 1)].0
-        };
+        let mut terms = self.with_weight(values)?;
+        let mut pairs = Vec::with_capacity(terms.len());
+        pairs.extend(
+            terms
+                .iter()
+                .copied()
+                .zip(self.relative.iter().copied())
+                .filter(|pair| pair.1 > 0.0),
+        );
+        let mut at = |share: f64| reaching(&mut pairs, share * self.total);
         let value = at(probability);
-        let terms: Vec<f64> = (values.iter().zip(&*self.relative))
-            .map(|(x, weight)| (f64::from(u8::from(*x <= value)) - probability) * weight)
-            .collect();
-        let reach = REACH * self.error_of_sum(&terms) / total;
+        for (term, weight) in terms.iter_mut().zip(&*self.relative) {
+            *term = (f64::from(u8::from(*term <= value)) - probability) * weight;
+        }
+        let reach = REACH * self.error_of_sum(&terms) / self.total;
         let (low, high) = (probability - reach, probability + reach);
         let estimate = self.estimate(value, (at(high) - at(low)) / (2.0 * REACH));
         // The draws say nothing of how far the law goes on beyond them.
@@ -354,4 +351,19 @@ impl Weights {
             .cloned()
             .fold(estimate, Estimate::with_warning)
     }
+}
+
+/// The least value of some (value, weight) `pairs` with at least `weight` at or below it, or else
+/// the greatest. Halving by selection takes linear time.
+fn reaching(mut pairs: &mut [(f64, f64)], mut weight: f64) -> f64 {
+    while pairs.len() > 1 {
+        let half = pairs.len() / 2;
+        pairs.select_nth_unstable_by(half, |a, b| a.0.total_cmp(&b.0));
+        let (lower, upper) = pairs.split_at_mut(half);
+        match lower.iter().map(|pair| pair.1).sum::<f64>() {
+            below if below >= weight => pairs = lower,
+            below => (pairs, weight) = (upper, weight - below),
+        }
+    }
+    pairs[0].0
 }

@@ -4,14 +4,16 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
 use mc_rng::AnyRng;
-use mc_simd::{dispatch, exp, ln, ln_1p, map_lanes, slice, sqrt};
+use mc_simd::{Real, dispatch, exp, ln, ln_1p, map_lanes, slice, sqrt};
 use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 use rand::Rng;
 
 use super::{MultiDistribution, assert_len, draws_vectors, scale_points, squared_norms};
 use crate::check::{self, require};
-use crate::distr::bulk::{combine, map};
-use crate::distr::{BulkDistribution, Distribution, LogDensity, LogGamma, ziggurat};
+use crate::distr::bulk::{SHORT, combine, map};
+use crate::distr::{
+    BulkDistribution, Distribution, LogDensity, LogGamma, StandardNormal, ziggurat,
+};
 use crate::special::stirling::ln_rising;
 use crate::special::{LN_SQRT_2_PI, student_t_quantile};
 use crate::{Error, Law, Points, Proposal, Transform};
@@ -24,8 +26,8 @@ const LARGEST_MATRIX: usize = 1 << 15;
 struct Affine {
     centre: Vec<f64>,
     matrix: Array2<f64>,
-    factor: Mat<f64>,
-    ln_determinant: f64,
+    /// Lᵀ, where LLᵀ is the matrix, so that each row of L is one slice.
+    upper: Mat<f64>,
 }
 
 impl Affine {
@@ -58,8 +60,8 @@ impl Affine {
             }
         }
         let lower = Mat::from_fn(dimension, dimension, |row, column| matrix[[row, column]]);
-        let factor = match lower.llt(Side::Lower) {
-            Ok(cholesky) => cholesky.L().to_owned(),
+        let upper = match lower.llt(Side::Lower) {
+            Ok(cholesky) => cholesky.L().transpose().to_owned(),
             Err(faer::linalg::solvers::LltError::NonPositivePivot { index }) => {
                 return refuse(
                     index,
@@ -71,13 +73,19 @@ impl Affine {
         Ok(Self {
             centre: centre.to_vec(),
             matrix: matrix.to_owned(),
-            ln_determinant: (0..dimension).map(|axis| ln(factor[(axis, axis)])).sum(),
-            factor,
+            upper,
         })
     }
 
     fn dimension(&self) -> usize {
         self.centre.len()
+    }
+
+    /// That of L.
+    fn ln_determinant(&self) -> f64 {
+        (0..self.dimension())
+            .map(|axis| ln(self.upper[(axis, axis)]))
+            .sum()
     }
 
     /// Maps a block of points in place, and scales each about the centre if there are `factors`.
@@ -90,7 +98,7 @@ impl Affine {
             Accum::Replace,
             MatRef::from_column_major_slice(&standard, len, dimension),
             BlockStructure::Rectangular,
-            self.factor.transpose(),
+            self.upper.as_ref(),
             BlockStructure::TriangularUpper,
             1.0,
             Par::Seq,
@@ -105,17 +113,24 @@ impl Affine {
 
     /// Maps one point in place, scaled about the centre by `factor`.
     fn apply_to_one(&self, point: &mut [f64], factor: f64) {
-        // From the last column back, so that each z is read before its place is written.
-        for axis in (0..point.len()).rev() {
-            let (z, column) = (
-                std::mem::take(&mut point[axis]),
-                self.factor.col_as_slice(axis),
-            );
-            combine(&mut point[axis..], &column[axis..], |sum, entry| {
-                sum + entry * z
-            });
+        // From the last row back, so that each z is read before its place is written.
+        for (axis, centre) in self.centre.iter().enumerate().rev() {
+            point[axis] = dot(self.upper.col_as_slice(axis), &point[..=axis]) * factor + centre;
         }
-        combine(point, &self.centre, |x, centre| x * factor + centre);
+    }
+
+    /// As [`squared_distances`](Self::squared_distances), for one point.
+    fn squared_distance(&self, point: &[f64]) -> f64 {
+        let (mut short, mut long) = ([0.0; SHORT], Vec::new());
+        let standard = short.get_mut(..point.len()).unwrap_or_else(|| {
+            long.resize(point.len(), 0.0);
+            &mut long
+        });
+        for (axis, (x, centre)) in point.iter().zip(&self.centre).enumerate() {
+            let row = self.upper.col_as_slice(axis);
+            standard[axis] = (x - centre - dot(row, &standard[..axis])) * (1.0 / row[axis]);
+        }
+        settle(dot(standard, standard), || point.iter().any(|x| x.is_nan()))
     }
 
     /// ‖L⁻¹(x − centre)‖² at each point, which is infinite where a coordinate is.
@@ -126,14 +141,33 @@ impl Affine {
         }
         let columns =
             MatMut::from_row_major_slice_mut(&mut offsets, self.dimension(), points.len());
-        solve_lower_triangular_in_place(self.factor.as_ref(), columns, Par::Seq);
+        solve_lower_triangular_in_place(self.upper.transpose(), columns, Par::Seq);
         let mut squares = squared_norms(&offsets, self.dimension());
         for (index, square) in squares.iter_mut().enumerate() {
-            if square.is_nan() && !points.coordinates().any(|values| values[index].is_nan()) {
-                *square = f64::INFINITY;
-            }
+            *square = settle(*square, || {
+                points.coordinates().any(|values| values[index].is_nan())
+            });
         }
         squares
+    }
+}
+
+/// The dot product of `values` with the start of `row`.
+#[inline(always)]
+fn dot(row: &[f64], values: &[f64]) -> f64 {
+    match values.len() {
+        ..SHORT => row.iter().zip(values).map(|(a, b)| a * b).sum(),
+        len => slice::dot(&row[..len], values),
+    }
+}
+
+/// A squared distance that is NaN through ∞ − ∞ alone is infinite.
+#[inline(always)]
+fn settle(square: f64, point_has_nan: impl FnOnce() -> bool) -> f64 {
+    if square.is_nan() && !point_has_nan() {
+        f64::INFINITY
+    } else {
+        square
     }
 }
 
@@ -146,6 +180,8 @@ pub struct MultivariateT {
     nu: f64,
     /// The law of ln(χ²/2), unless the law is normal.
     ln_mixing: Option<LogGamma>,
+    /// The log density at the centre.
+    ln_peak: f64,
 }
 
 impl MultivariateT {
@@ -161,14 +197,36 @@ impl MultivariateT {
         nu: f64,
     ) -> Result<Self, Error> {
         require(nu >= 1e-300, "nu", "at least 1e-300", nu)?;
-        Ok(Self {
-            affine: Affine::new(["location", "scale"], location, scale.into())?,
+        Self::of(
+            Affine::new(["location", "scale"], location, scale.into())?,
             nu,
-            ln_mixing: nu
-                .is_finite()
-                .then(|| LogGamma::new(0.5 * nu, 1.0))
-                .transpose()?,
+        )
+    }
+
+    fn of(affine: Affine, nu: f64) -> Result<Self, Error> {
+        let half_dimension = 0.5 * affine.dimension() as f64;
+        let mut ln_peak = -affine.ln_determinant() - 2.0 * half_dimension * LN_SQRT_2_PI;
+        let mut ln_mixing = None;
+        if nu.is_finite() {
+            ln_mixing = Some(LogGamma::new(0.5 * nu, 1.0)?);
+            ln_peak = ln_peak + ln_rising(0.5 * nu, half_dimension) - half_dimension * ln(0.5 * nu);
+        }
+        Ok(Self {
+            affine,
+            nu,
+            ln_mixing,
+            ln_peak,
         })
+    }
+
+    /// The log density at a squared distance from the centre.
+    #[inline(always)]
+    fn log_density_at<T: Real>(&self, square: T) -> T {
+        if self.ln_mixing.is_none() {
+            return square * -0.5 + self.ln_peak;
+        }
+        let power = 0.5 * (self.nu + self.dimension() as f64);
+        ln_1p(square * (1.0 / self.nu)) * -power + self.ln_peak
     }
 
     /// The centre.
@@ -192,9 +250,9 @@ impl MultiDistribution<f64> for MultivariateT {
         self.dimension()
     }
 
-    fn sample_to_slice<R: Rng + ?Sized>(&self, mut rng: &mut R, output: &mut [f64]) {
+    fn sample_to_slice<R: Rng + ?Sized>(&self, rng: &mut R, output: &mut [f64]) {
         assert_len(output, self.dimension());
-        ziggurat::fill_normal(&mut rng, output, 0.0, 1.0);
+        StandardNormal.fill(rng, output);
         let factor = self
             .ln_mixing
             .map_or(1.0, |law| exp(0.5 * (ln(0.5 * self.nu) - law.sample(rng))));
@@ -250,17 +308,7 @@ impl Transform for MultivariateT {
 impl Proposal for MultivariateT {
     fn log_densities(&self, points: Points<'_>, log_densities: &mut [f64]) {
         log_densities.copy_from_slice(&self.affine.squared_distances(points));
-        let (nu, half_dimension) = (self.nu, 0.5 * self.dimension() as f64);
-        let constant = -self.affine.ln_determinant - 2.0 * half_dimension * LN_SQRT_2_PI;
-        if self.ln_mixing.is_none() {
-            return map(log_densities, |square| constant - 0.5 * square);
-        }
-        let constant =
-            constant + ln_rising(0.5 * nu, half_dimension) - half_dimension * ln(0.5 * nu);
-        let power = 0.5 * nu + half_dimension;
-        dispatch!(simd => map_lanes(simd, log_densities, #[inline(always)] |square| {
-            constant - power * ln_1p(square * (1.0 / nu))
-        }));
+        dispatch!(simd => map_lanes(simd, log_densities, #[inline(always)] |square| self.log_density_at(square)));
     }
 }
 
@@ -268,11 +316,10 @@ draws_vectors!(MultivariateT, f64);
 
 impl LogDensity<&[f64]> for MultivariateT {
     fn log_density(&self, point: &[f64]) -> f64 {
-        let mut value = [f64::NEG_INFINITY];
-        if point.len() == self.dimension() {
-            self.log_densities(Points::single(point), &mut value);
+        if point.len() != self.dimension() {
+            return f64::NEG_INFINITY;
         }
-        value[0]
+        self.log_density_at(self.affine.squared_distance(point))
     }
 }
 
@@ -300,11 +347,8 @@ impl MultivariateNormal {
     /// If the sizes disagree or are not from 1 to 32,768, a value is not finite, or `covariance`
     /// is not symmetric and positive definite.
     pub fn new<'a>(mean: &[f64], covariance: impl AsArray<'a, f64, Ix2>) -> Result<Self, Error> {
-        Ok(Self(MultivariateT {
-            affine: Affine::new(["mean", "covariance"], mean, covariance.into())?,
-            nu: f64::INFINITY,
-            ln_mixing: None,
-        }))
+        let affine = Affine::new(["mean", "covariance"], mean, covariance.into())?;
+        MultivariateT::of(affine, f64::INFINITY).map(Self)
     }
 
     /// The mean.

@@ -8,7 +8,7 @@ use rand::Rng;
 
 use super::{MultiDistribution, assert_len, draws_vectors};
 use crate::distr::bulk::BLOCK;
-use crate::distr::{BulkDistribution, Distribution, LogDensity, ziggurat};
+use crate::distr::{BulkDistribution, Distribution, LogDensity, StandardNormal, ziggurat};
 use crate::special::ln_unit_ball_volume;
 use crate::{Error, MAX_DIMENSION, check};
 
@@ -70,9 +70,9 @@ macro_rules! round {
                 self.0
             }
 
-            fn sample_to_slice<R: Rng + ?Sized>(&self, mut rng: &mut R, output: &mut [f64]) {
+            fn sample_to_slice<R: Rng + ?Sized>(&self, rng: &mut R, output: &mut [f64]) {
                 assert_len(output, self.0);
-                ziggurat::fill_normal(&mut rng, output, 0.0, 1.0);
+                StandardNormal.fill(rng, output);
                 normalise(output, Self::padding(rng));
             }
         }
