@@ -43,10 +43,10 @@ fn steps(criterion: &mut Criterion) {
         tuned_step(
             criterion,
             "random walk",
-            RandomWalk::new(),
+            RandomWalk::adaptive(),
             normal(dimension),
         );
-        tuned_step(criterion, "slice", Slice::new(), normal(dimension));
+        tuned_step(criterion, "slice", Slice::adaptive(), normal(dimension));
         tuned_step(
             criterion,
             "adaptive mixture",

@@ -1,6 +1,7 @@
 //! The Ising model on a square lattice, against Onsager's energy and Yang's magnetisation.
 
 use std::f64::consts::{FRAC_PI_2, PI};
+use std::hint::select_unpredictable;
 
 use mc_mcmc::prelude::*;
 
@@ -35,27 +36,25 @@ fn main() -> Result<(), Error> {
         "beta", "energy", "exact", "|magnetisation|", "exact"
     );
     for beta in [0.3, 0.4, 0.5, 0.6] {
-        // A flip gives its own log ratio, −βΔE, and is made in place.
-        let sweep = InPlace::sweep(
-            0..SITES,
-            |spins: &Vec<i8>, site, _| {
-                (
-                    site,
-                    -2.0 * beta * f64::from(spins[site] * field(spins, site)),
-                )
-            },
-            |spins, &site| spins[site] *= -1,
-        );
-        let fit = Driver::new(sweep, (), vec![vec![1; SITES]; 4])
-            .record(["energy", "magnetisation"], |spins, values| {
-                let bonds = (0..SITES).map(|site| i32::from(spins[site] * field(spins, site)));
-                values[0] = -f64::from(bonds.sum::<i32>()) / 2.0 / SITES as f64;
-                values[1] =
-                    spins.iter().map(|&spin| f64::from(spin)).sum::<f64>().abs() / SITES as f64;
-            })
-            .draws(5000)
-            .seed(1)
-            .run()?;
+        // A flip gives its own −ΔE, and is made in place with no branch to mispredict.
+        let sweep = InPlace::sweep(0..SITES, |spins: &mut Vec<i8>, site, _, trial| {
+            let spin = spins[site];
+            let accepted = trial.accepts(-2 * spin * field(spins, site));
+            spins[site] = select_unpredictable(accepted, -spin, spin);
+        });
+        let fit = Driver::new(
+            sweep.with_inverse_temperature(beta)?,
+            (),
+            vec![vec![1; SITES]; 4],
+        )
+        .record(["energy", "magnetisation"], |spins, values| {
+            let bonds = (0..SITES).map(|site| i32::from(spins[site] * field(spins, site)));
+            values[0] = -f64::from(bonds.sum::<i32>()) / 2.0 / SITES as f64;
+            values[1] = spins.iter().map(|&spin| f64::from(spin)).sum::<f64>().abs() / SITES as f64;
+        })
+        .draws(5000)
+        .seed(1)
+        .run()?;
 
         let (energy, magnetisation) = exact(beta);
         let found = |name| Ok::<_, Error>(fit.trace(name)?.estimate()?.to_string());

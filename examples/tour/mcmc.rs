@@ -18,11 +18,11 @@ pub fn run(tour: &mut Tour) -> Outcome<()> {
         || {
             let field =
                 |spins: &[f64], site: usize| spins[(site + 1) % 200] + spins[(site + 199) % 200];
-            let flips = InPlace::sweep(
-                0..200,
-                |spins: &Vec<f64>, site, _| (site, -spins[site] * field(spins, site)),
-                |spins, &site| spins[site] *= -1.0,
-            );
+            let flips = InPlace::sweep(0..200, |spins: &mut Vec<f64>, site, _, trial| {
+                if trial.accepts(-spins[site] * field(spins, site)) {
+                    spins[site] *= -1.0;
+                }
+            });
             let bonds = Driver::new(
                 flips.with_acceptance(Acceptance::Barker),
                 (),

@@ -5,10 +5,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use mc_classic::{Failure, GradientTarget, Points, Target};
+use mc_classic::{Failure, GradientTarget, Points, Target, check};
 
 use crate::Error;
-use crate::error::check_size;
 
 /// An unnormalised log density on states of any type. Each chain gets its own clone.
 pub trait Density<S> {
@@ -89,7 +88,7 @@ pub struct TargetDensity<T: Target> {
 impl<T: Target> TargetDensity<T> {
     #[inline]
     pub(crate) fn point<'a>(&self, position: &'a [f64]) -> Result<Points<'a>, Failure> {
-        check_size(
+        check::size(
             "the length of the state",
             position.len(),
             self.target.dimension(),

@@ -1,58 +1,19 @@
 //! The crate's error type.
 
+use std::any::Any;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use mc_classic::Failure;
+use mc_classic::{Error as Invalid, Failure, check};
 use mc_diag::Draws;
 
 /// Why an input was refused or a run could not finish. Chains and coordinates count from 0.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A parameter breaks its rule.
-    #[error("{name} must be {rule}, got {value:?}")]
-    Parameter {
-        /// The parameter.
-        name: &'static str,
-        /// What it must be.
-        rule: &'static str,
-        /// What it was.
-        value: f64,
-    },
-    /// One element of a list breaks its rule.
-    #[error("{name}[{index}] must be {rule}, got {value:?}")]
-    Element {
-        /// The list.
-        name: &'static str,
-        /// The element's place.
-        index: usize,
-        /// What it must be.
-        rule: &'static str,
-        /// What it was.
-        value: f64,
-    },
-    /// A count or size is outside its limits.
-    #[error("{name} must be from {least} to {most}, got {value}")]
-    Count {
-        /// What is counted.
-        name: &'static str,
-        /// The least allowed.
-        least: usize,
-        /// The most allowed.
-        most: usize,
-        /// What it was.
-        value: usize,
-    },
-    /// Two sizes that must agree do not.
-    #[error("{name} must be {expected}, got {value}")]
-    Mismatch {
-        /// The size that is wrong.
-        name: &'static str,
-        /// What it must be.
-        expected: usize,
-        /// What it was.
-        value: usize,
-    },
+    /// A parameter, a size or an element of a list breaks its rule.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
     /// The log density is not finite at a chain's own state, or is +∞ anywhere.
     #[error("the log density must be finite, got {value}")]
     LogDensity {
@@ -136,16 +97,6 @@ pub enum Error {
         /// What it was.
         value: f64,
     },
-    /// A parameter's bounds leave no room between them.
-    #[error("the lower bound of {name} must be below its upper bound, got {lower:?} and {upper:?}")]
-    Bounds {
-        /// The parameter.
-        name: String,
-        /// Its lower bound.
-        lower: f64,
-        /// Its upper bound.
-        upper: f64,
-    },
     /// A parameter has no law to draw from.
     #[error(
         "the evidence needs a prior or two finite bounds for every parameter; {name} has neither"
@@ -174,6 +125,14 @@ pub enum Error {
         backward: f64,
         /// The move's log ratio.
         log_ratio: f64,
+    },
+    /// The system would not give the memory for the draws.
+    #[error(
+        "the draws need {bytes} bytes, which the system refused; thin them, or use summarise_only or stream_to"
+    )]
+    Memory {
+        /// What was asked for.
+        bytes: u64,
     },
     /// A file of draws is in the way.
     #[error("{} exists; move it, choose another stem, or allow the run to overwrite it", path.display())]
@@ -221,9 +180,6 @@ pub enum Error {
         /// The panic's message.
         message: String,
     },
-    /// A distribution's parameter was refused.
-    #[error(transparent)]
-    Distribution(#[from] mc_classic::Error),
     /// The names were refused, or a statistic of the draws has no value.
     #[error(transparent)]
     Draws(Box<mc_diag::Error>),
@@ -251,6 +207,12 @@ macro_rules! boxed_from {
 
 boxed_from!(Draws: mc_diag::Error, Markov: mc_markov::Error, Weights: mc_is::Error);
 
+impl From<mc_rng::Error> for Error {
+    fn from(error: mc_rng::Error) -> Self {
+        Self::Invalid(error.into())
+    }
+}
+
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         Self::Failure(failure)
@@ -276,7 +238,7 @@ impl Error {
     /// Blames `chains`, unless the error names its chain already or has none.
     pub(crate) fn in_chains(self, chains: Range<usize>) -> Self {
         match self {
-            Self::Start { .. } | Self::Chain { .. } | Self::Bounds { .. } => self,
+            Self::Start { .. } | Self::Chain { .. } | Self::Invalid(Invalid::Range { .. }) => self,
             cause => Self::Chain {
                 chains,
                 cause: Box::new(cause),
@@ -305,46 +267,41 @@ fn describe_chains(chains: &Range<usize>) -> String {
     }
 }
 
-/// `value`, if it lies in `least..=most`.
+/// [`check::count`] for a `usize`.
+#[inline]
 pub(crate) fn check_count(
     name: &'static str,
     value: usize,
     least: usize,
     most: usize,
-) -> Result<usize, Error> {
-    if !(least..=most).contains(&value) {
-        return Err(Error::Count {
-            name,
-            least,
-            most,
-            value,
-        });
-    }
-    Ok(value)
+) -> Result<usize, Invalid> {
+    check::count(name, value as u64, least as u64, most as u64).map(|_| value)
 }
 
-/// `value`, if it is finite and positive.
-pub(crate) fn check_positive(name: &'static str, value: f64) -> Result<f64, Error> {
-    if !(value > 0.0 && value.is_finite()) {
-        let rule = "finite and positive";
-        return Err(Error::Parameter { name, rule, value });
-    }
-    Ok(value)
+/// Refuses the first of `values` that is not finite and positive.
+pub(crate) fn check_all_positive(name: &'static str, values: &[f64]) -> Result<(), Invalid> {
+    check::elements(name, values, "finite and positive", |value| {
+        value > 0.0 && value.is_finite()
+    })
 }
 
-/// Refuses a size other than `expected`.
-pub(crate) fn check_size(name: &'static str, value: usize, expected: usize) -> Result<(), Error> {
-    if value != expected {
-        return Err(Error::Mismatch {
-            name,
-            expected,
-            value,
-        });
-    }
-    Ok(())
+/// The most parameters, bounds, coordinates of a block, or blocks of a scan.
+pub(crate) const MOST_LISTED: usize = 1 << 20;
+
+/// The `items`, unless there are more than `most`. An endless list must not exhaust the memory.
+pub(crate) fn collect_at_most<T>(
+    name: &'static str,
+    items: impl IntoIterator<Item = T>,
+    most: usize,
+) -> Result<Vec<T>, Invalid> {
+    let items = items.into_iter();
+    check_count(name, items.size_hint().0, 0, most)?;
+    let items: Vec<T> = items.take(most + 1).collect();
+    check_count(name, items.len(), 0, most).map(|_| items)
 }
 
 /// Refuses a position or gradient with a coordinate that is not finite.
+#[inline]
 pub(crate) fn check_coordinates(of: &'static str, values: &[f64]) -> Result<(), Error> {
     match values.iter().position(|value| !value.is_finite()) {
         Some(coordinate) => Err(Error::Coordinate {
@@ -357,9 +314,22 @@ pub(crate) fn check_coordinates(of: &'static str, values: &[f64]) -> Result<(), 
 }
 
 /// The log density at a chain's own state, which must be finite.
+#[inline]
 pub(crate) fn check_log_density(value: f64) -> Result<f64, Error> {
     if !value.is_finite() {
         return Err(Error::LogDensity { value });
     }
     Ok(value)
+}
+
+/// Turns a panic in `task` into an error.
+pub(crate) fn catching<T>(task: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    fn describe(payload: Box<dyn Any + Send>) -> Error {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+        Error::Panic {
+            message: text.unwrap_or("a value that is not text").into(),
+        }
+    }
+    catch_unwind(AssertUnwindSafe(task)).unwrap_or_else(|payload| Err(describe(payload)))
 }

@@ -19,11 +19,11 @@
 //! numbered with the last block changing fastest, so under the shape `[2, 3]` the state (i, j) is
 //! 3i + j. A block of several coordinates counts all their combinations.
 
+use mc_classic::check;
 use mc_markov::Chain;
 use mc_simd::{exp, ln};
 
-use crate::error::{check_count, check_size};
-use crate::gibbs::check_weights;
+use crate::error::{check_all_positive, check_count};
 use crate::{Acceptance, Error};
 
 /// The most transitions that a Gibbs scan's matrix may have.
@@ -76,7 +76,8 @@ pub fn random_scan(
     weights: &[f64],
 ) -> Result<Chain, Error> {
     let blocks = blocks(log_densities, shape)?;
-    check_weights(weights, shape.len())?;
+    check::size("the number of weights", weights.len(), shape.len())?;
+    check_all_positive("weights", weights)?;
     check_transitions(log_densities.len(), shape.iter().sum())?;
     let largest = mc_simd::slice::max(weights);
     let total: f64 = weights.iter().map(|weight| weight / largest).sum();
@@ -172,7 +173,7 @@ fn blocks(log_densities: &[f64], shape: &[usize]) -> Result<Vec<Block>, Error> {
     Ok(shape.iter().map(block).collect())
 }
 
-fn check_transitions(states: usize, in_a_row: usize) -> Result<usize, Error> {
+fn check_transitions(states: usize, in_a_row: usize) -> Result<usize, mc_classic::Error> {
     check_count(
         "the number of transitions",
         states.saturating_mul(in_a_row),
@@ -182,26 +183,10 @@ fn check_transitions(states: usize, in_a_row: usize) -> Result<usize, Error> {
 }
 
 fn check_log_densities(values: &[f64], states: usize) -> Result<(), Error> {
-    check_size("the number of log densities", values.len(), states)?;
-    if let Some(index) = values
-        .iter()
-        .position(|&value| value.is_nan() || value == f64::INFINITY)
-    {
-        let (name, rule) = ("log_densities", "finite or −∞");
-        return Err(Error::Element {
-            name,
-            index,
-            rule,
-            value: values[index],
-        });
-    }
-    if !values.iter().any(|value| value.is_finite()) {
-        let (name, value) = ("the largest log density", f64::NEG_INFINITY);
-        return Err(Error::Parameter {
-            name,
-            rule: "finite",
-            value,
-        });
-    }
+    check::size("the number of log densities", values.len(), states)?;
+    check::elements("log_densities", values, "finite or −∞", |value| {
+        value < f64::INFINITY
+    })?;
+    check::finite("the largest log density", mc_simd::slice::max(values))?;
     Ok(())
 }

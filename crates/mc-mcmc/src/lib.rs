@@ -98,7 +98,7 @@
 //! use mc_mcmc::prelude::*;
 //!
 //! let mut target = density::from_fn(|x: &[f64]| -0.5 * x[0] * x[0]);
-//! let mut kernel = RandomWalk::fixed(2.4)?;
+//! let mut kernel = RandomWalk::new(2.4)?;
 //! let mut rng = AnyRng::from(SimdRng::seed_from_u64(1));
 //! let mut x = vec![0.0];
 //! for _ in 0..10 {
@@ -207,7 +207,7 @@ pub use mc_run::Cluster;
 #[cfg(feature = "progress-bar")]
 pub use mc_run::progress_bar;
 pub use mc_run::{self as run, Cancel, Checkpoint, Progress};
-pub use metropolis::{Acceptance, InPlace, Metropolis};
+pub use metropolis::{Acceptance, InPlace, LogRatio, Metropolis, Trial};
 pub use ndarray;
 pub use parameter::Parameter;
 pub use recorder::{Observables, Position, Recorder};

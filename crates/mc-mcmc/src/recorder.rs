@@ -3,11 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mc_classic::Target;
+use mc_classic::{Target, check};
 
 use crate::Error;
 use crate::density::TargetDensity;
-use crate::error::check_size;
 
 /// Turns a state into the named numbers of a draw. Each chain gets its own clone.
 ///
@@ -72,7 +71,7 @@ macro_rules! numbers {
 
             #[inline]
             fn record(&mut self, state: &$list, values: &mut [f64]) -> Result<(), Error> {
-                check_size("the length of the state", state.len(), values.len())?;
+                check::size("the length of the state", state.len(), values.len())?;
                 for (value, number) in values.iter_mut().zip(state) {
                     *value = *number $(as $through)? as f64;
                 }
@@ -92,7 +91,7 @@ impl<T: Target> Recorder<Vec<f64>> for TargetDensity<T> {
     }
 
     fn record(&mut self, state: &Vec<f64>, values: &mut [f64]) -> Result<(), Error> {
-        check_size("the number of names", values.len(), self.target.outputs())?;
+        check::size("the number of names", values.len(), self.target.outputs())?;
         let point = self.point(state)?;
         self.target.report(&mut self.workspace, point, values);
         Ok(())

@@ -1,10 +1,9 @@
 //! Metropolis sweeps of a lattice, row by row, recording energy and magnetisation after each.
 
-use std::hint::black_box;
+use std::hint::{black_box, select_unpredictable};
 
-use harness::{Better, race, report, timed, wanted};
-use mc_mcmc::prelude::{BulkDistribution, StandardUniform};
-use mc_mcmc::{Driver, InPlace, Kernel, Update};
+use harness::{Better, race, report, timed};
+use mc_mcmc::{Acceptance, Driver, InPlace};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -53,6 +52,14 @@ impl Lattice {
         self.energy += 2 * i64::from(alignment);
     }
 
+    #[inline]
+    fn flip_if(&mut self, accepted: bool, row: usize, column: usize, alignment: i8) {
+        let spin = &mut self.spins[row % SIDE][column % SIDE];
+        let before = std::mem::replace(spin, select_unpredictable(accepted, -*spin, *spin));
+        self.magnetisation += i64::from(*spin - before);
+        self.energy += 2 * i64::from(alignment * i8::from(accepted));
+    }
+
     fn observe(&self) -> [f64; 2] {
         [self.energy, self.magnetisation].map(|total| total as f64 / (SIDE * SIDE) as f64)
     }
@@ -65,40 +72,16 @@ fn acceptance_table(beta: f64) -> [u64; 16] {
     })
 }
 
-/// A sweep of the user's own, with the same table, that draws a row's numbers in bulk.
-fn own_sweep(beta: f64) -> impl Kernel<Lattice> + Clone + Send {
-    let table = acceptance_table(beta).map(|limit| (limit >> 32) as u32);
-    Update::from_fn(move |lattice: &mut Lattice, rng| {
-        let mut words = [0u32; SIDE];
-        for row in 0..SIDE {
-            StandardUniform.fill(rng, &mut words);
-            for (column, &word) in words.iter().enumerate() {
-                let alignment = lattice.alignment(row, column);
-                if word <= table[(alignment + 4) as usize % 16] {
-                    lattice.flip(row, column, alignment);
-                }
-            }
-        }
+/// The sweep as the docs of `InPlace` write it, under the hand loop's rule.
+fn through_the_driver(start: Lattice, beta: f64, seed: u64) -> (Lattice, f64) {
+    let sites = (0..SIDE * SIDE).map(|site| (site / SIDE, site % SIDE));
+    let sweep = InPlace::sweep(sites, |lattice: &mut Lattice, (row, column), _, trial| {
+        let alignment = lattice.alignment(row, column);
+        lattice.flip_if(trial.accepts(-2 * alignment), row, column, alignment);
     })
-}
-
-/// Flips that only state their log ratio, and leave the acceptance to the library.
-fn in_place(beta: f64) -> impl Kernel<Lattice> + Clone + Send {
-    InPlace::sweep(
-        (0..SIDE).flat_map(|row| (0..SIDE).map(move |column| (row, column))),
-        move |lattice: &Lattice, (row, column), _| {
-            let alignment = lattice.alignment(row, column);
-            ((row, column, alignment), -2.0 * beta * f64::from(alignment))
-        },
-        |lattice, &(row, column, alignment)| lattice.flip(row, column, alignment),
-    )
-}
-
-fn through_the_driver(
-    sweep: impl Kernel<Lattice> + Clone + Send,
-    start: Lattice,
-    seed: u64,
-) -> (Lattice, f64) {
+    .with_acceptance(Acceptance::Metropolis)
+    .with_inverse_temperature(beta)
+    .expect("it is positive");
     let fit = Driver::new(sweep, (), [start])
         .record(["energy", "magnetisation"], |lattice, values| {
             values.copy_from_slice(&lattice.observe())
@@ -113,9 +96,13 @@ fn through_the_driver(
     (fit.states()[0].clone(), energy)
 }
 
-/// The usual loop, which draws only for a flip that costs energy, or one that always draws and so
-/// has one branch fewer.
-fn by_hand<const ALWAYS_DRAWS: bool>(mut lattice: Lattice, beta: f64, seed: u64) -> f64 {
+/// How a hand loop decides.
+const DRAWS_WHEN_IT_MUST: u8 = 0;
+const ALWAYS_DRAWS: u8 = 1;
+const SELECTS: u8 = 2;
+
+/// The usual loop, one that always draws and so has one branch fewer, or one with no branch.
+fn by_hand<const WAY: u8>(mut lattice: Lattice, beta: f64, seed: u64) -> f64 {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
     let table = acceptance_table(beta);
     let mut draws = Vec::new();
@@ -123,9 +110,11 @@ fn by_hand<const ALWAYS_DRAWS: bool>(mut lattice: Lattice, beta: f64, seed: u64)
         for row in 0..SIDE {
             for column in 0..SIDE {
                 let alignment = lattice.alignment(row, column);
-                if (!ALWAYS_DRAWS && alignment <= 0)
-                    || rng.next_u64() <= table[(alignment + 4) as usize % 16]
-                {
+                let accepted = (WAY == DRAWS_WHEN_IT_MUST && alignment <= 0)
+                    || rng.next_u64() <= table[(alignment + 4) as usize % 16];
+                if WAY == SELECTS {
+                    lattice.flip_if(accepted, row, column, alignment);
+                } else if accepted {
                     lattice.flip(row, column, alignment);
                 }
             }
@@ -138,32 +127,28 @@ fn by_hand<const ALWAYS_DRAWS: bool>(mut lattice: Lattice, beta: f64, seed: u64)
 pub fn compare() {
     let beta = black_box(BETA);
     let start = (100..105).fold(Lattice::ordered(), |lattice, seed| {
-        through_the_driver(own_sweep(beta), lattice, seed).0
+        through_the_driver(lattice, beta, seed).0
     });
     let cost = |run: &dyn Fn(Lattice) -> f64| {
         let (seconds, energy) = timed(|| run(start.clone()));
         assert!((energy - ENERGY).abs() < 0.015, "the energy is {energy}");
         seconds * 1e9 / (SWEEPS * SIDE * SIDE) as f64
     };
-    let [ours, moves, usual, always] = race([
-        &mut |seed| cost(&|start| through_the_driver(own_sweep(beta), start, seed).1),
-        &mut |seed| cost(&|start| through_the_driver(in_place(beta), start, seed).1),
-        &mut |seed| cost(&|start| by_hand::<false>(start, beta, seed)),
-        &mut |seed| cost(&|start| by_hand::<true>(start, beta, seed)),
+    let [ours, usual, always, selecting] = race([
+        &mut |seed| cost(&|start| through_the_driver(start, beta, seed).1),
+        &mut |seed| cost(&|start| by_hand::<DRAWS_WHEN_IT_MUST>(start, beta, seed)),
+        &mut |seed| cost(&|start| by_hand::<ALWAYS_DRAWS>(start, beta, seed)),
+        &mut |seed| cost(&|start| by_hand::<SELECTS>(start, beta, seed)),
     ]);
     eprintln!(
-        "ising: the hand loop takes {usual:.2} ns if it draws when it must, and {always:.2} if always"
+        "ising: the hand loop takes {usual:.2} ns if it draws when it must, {always:.2} if always, and {selecting:.2} with a select"
     );
-    for (case, ours) in [("ising", ours), ("ising-in-place", moves)] {
-        if wanted(case) {
-            report(
-                case,
-                ours,
-                usual.min(always),
-                "ns/site",
-                "hand loop on rand",
-                Better::Lower,
-            );
-        }
-    }
+    report(
+        "ising",
+        ours,
+        usual.min(always).min(selecting),
+        "ns/site",
+        "hand loop on rand",
+        Better::Lower,
+    );
 }

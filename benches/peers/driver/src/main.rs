@@ -4,7 +4,7 @@ mod black_box;
 mod ising;
 
 fn main() {
-    if harness::wanted("ising") || harness::wanted("ising-in-place") {
+    if harness::wanted("ising") {
         ising::compare();
     }
     if harness::wanted("black-box") {

@@ -51,6 +51,12 @@ impl AdaptiveMixture {
     }
 }
 
+impl Default for AdaptiveMixture {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 walker_kernel!(
     AdaptiveMixture,
     fn default_thin(&self) -> usize {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use mc_classic::check;
 use mc_classic::distr::{BulkDistribution, StandardNormal};
 use mc_rng::AnyRng;
 use mc_simd::{exp, sqrt};
@@ -12,7 +13,6 @@ use super::shape::{MAX_DENSE, Shape};
 use super::site::Site;
 use super::walker::{Mover, StepSize, Walker, walker_kernel};
 use super::window::Sample;
-use crate::error::check_positive;
 use crate::{Density, Error, Kernel, Step};
 
 /// Random-walk Metropolis on real vectors: y = x + a normal step, whose covariance and size
@@ -27,7 +27,7 @@ use crate::{Density, Error, Kernel, Step};
 /// use mc_mcmc::prelude::*;
 ///
 /// let ridge = target::from_fn(2, |x| -0.5 * (x[0].powi(2) + (100.0 * (x[1] - x[0])).powi(2)));
-/// let fit = Driver::on_target(RandomWalk::new(), ridge).thin(10).seed(1).run()?;
+/// let fit = Driver::on_target(RandomWalk::adaptive(), ridge).thin(10).seed(1).run()?;
 /// assert!((fit.trace("x[2]")?.sd()? - 1.0).abs() < 0.1);
 /// # Ok::<(), Error>(())
 /// ```
@@ -36,7 +36,7 @@ pub struct RandomWalk(Walker<NormalSteps>);
 
 impl RandomWalk {
     /// The kernel that tunes itself in warm-up.
-    pub fn new() -> Self {
+    pub fn adaptive() -> Self {
         Self(Walker::new(None))
     }
 
@@ -46,8 +46,8 @@ impl RandomWalk {
     /// # Errors
     ///
     /// If `step_size` is not finite and positive.
-    pub fn fixed(step_size: f64) -> Result<Self, Error> {
-        Ok(Self(Walker::new(Some(check_positive(
+    pub fn new(step_size: f64) -> Result<Self, Error> {
+        Ok(Self(Walker::new(Some(check::positive(
             "step_size",
             step_size,
         )?))))

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use mc_classic::check;
 use mc_rng::AnyRng;
 use mc_simd::ln;
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,6 @@ use super::shape::Shape;
 use super::site::Site;
 use super::walker::{Mover, StepSize, Walker, walker_kernel};
 use super::window::Sample;
-use crate::error::check_positive;
 use crate::{Density, Error, Kernel, Step};
 
 /// Slice sampling on real vectors, by stepping out and shrinking.
@@ -28,7 +28,7 @@ use crate::{Density, Error, Kernel, Step};
 /// use mc_mcmc::prelude::*;
 ///
 /// let laplace = target::from_fn(1, |x| -(x[0] - 300.0).abs());
-/// let fit = Driver::on_target(Slice::new(), laplace).seed(1).run()?;
+/// let fit = Driver::on_target(Slice::adaptive(), laplace).seed(1).run()?;
 /// assert!((fit.trace("x[1]")?.mean()? - 300.0).abs() < 0.15);
 /// # Ok::<(), Error>(())
 /// ```
@@ -37,7 +37,7 @@ pub struct Slice(Walker<Sweeps>);
 
 impl Slice {
     /// The kernel that tunes itself in warm-up.
-    pub fn new() -> Self {
+    pub fn adaptive() -> Self {
         Self(Walker::new(None))
     }
 
@@ -47,8 +47,8 @@ impl Slice {
     /// # Errors
     ///
     /// If `width` is not finite and positive.
-    pub fn fixed(width: f64) -> Result<Self, Error> {
-        Ok(Self(Walker::new(Some(check_positive("width", width)?))))
+    pub fn new(width: f64) -> Result<Self, Error> {
+        Ok(Self(Walker::new(Some(check::positive("width", width)?))))
     }
 
     /// The last point that was tried.

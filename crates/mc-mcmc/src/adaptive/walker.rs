@@ -3,6 +3,7 @@
 //! [`Kernel`]: crate::Kernel
 
 use faer::Mat;
+use mc_classic::check;
 use mc_rng::AnyRng;
 use mc_simd::{exp, sqrt};
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,7 @@ use super::search::Search;
 use super::shape::Shape;
 use super::site::{LogDensity, Site};
 use super::window::{self, Sample, Window};
-use crate::error::{check_coordinates, check_count, check_log_density, check_size};
+use crate::error::{check_coordinates, check_count, check_log_density};
 use crate::{Error, Step, Warmup};
 
 /// The part in which the kernels differ.
@@ -170,11 +171,12 @@ impl<M: Mover> Walker<M> {
             }
     }
 
-    fn check_dimension(&self, dimension: usize) -> Result<(), Error> {
+    #[inline]
+    fn check_dimension(&self, dimension: usize) -> Result<(), mc_classic::Error> {
         let name = "the length of the state";
         match self.mover {
-            Some(_) => check_size(name, dimension, self.proposal.len()),
-            None => check_count(name, dimension, 1, 1 << 24).map(drop),
+            Some(_) => check::size(name, dimension, self.proposal.len()),
+            None => check_count(name, dimension, 1, mc_classic::MAX_DIMENSION).map(drop),
         }
     }
 
@@ -322,7 +324,7 @@ impl<M: Mover> Walker<M> {
         let dimension = population[0].len();
         self.check_dimension(dimension)?;
         for point in population {
-            check_size("the length of the state", point.len(), dimension)?;
+            check::size("the length of the state", point.len(), dimension)?;
             check_coordinates("position", point)?;
         }
         if self.fixed_size.is_some() {
@@ -469,12 +471,6 @@ macro_rules! walker_kernel {
                 $crate::resumable::check_saved(saved.0.is_whole())?;
                 *self = saved;
                 Ok(())
-            }
-        }
-
-        impl Default for $kernel {
-            fn default() -> Self {
-                Self::new()
             }
         }
     };

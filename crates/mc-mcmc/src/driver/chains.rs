@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
+use mc_classic::check;
 use mc_diag::Draws;
 use mc_rng::{AnyRng, SimdRng};
 use mc_run::{Identity, Runner};
 use serde::{Deserialize, Serialize};
 
 use super::{Sampler, Starts, Stream};
-use crate::error::check_size;
+use crate::error::catching;
 use crate::kernel::{DIVERGENT, Tally};
 use crate::resumable::{Codec, check_saved, decode, encode};
 use crate::{Error, Kernel, Recorder, RunWarning, Warmup};
@@ -156,12 +157,12 @@ where
     ) -> Result<usize, Error> {
         let variables = |chain: &Self::Chain| chain.row.len() - chains[0].statistics - 1;
         for (number, chain) in chains.iter().enumerate() {
-            check_size(
+            check::size(
                 "the number of variables",
                 variables(chain),
                 variables(&chains[0]),
             )
-            .map_err(|error| error.in_chains(number..number + 1))?;
+            .map_err(|error| Error::from(error).in_chains(number..number + 1))?;
         }
         let progress = |first: &Self::Chain| Warmup {
             done,
@@ -216,7 +217,7 @@ where
         // Neighbouring chains' buffers have their lengths in one cache line.
         let mut own_rows = std::mem::take(&mut rows[0]);
         let sample = |rng: &mut AnyRng<'_>| batch[0].sample(steps, thin as u64, &mut own_rows, rng);
-        let outcome = stream.with(runner, |rng| super::catching(|| sample(rng)));
+        let outcome = stream.with(runner, |rng| catching(|| sample(rng)));
         (batch[0].stream, rows[0]) = (stream, own_rows);
         outcome
     }

@@ -23,7 +23,6 @@ use self::chains::Template;
 pub(crate) use self::pace::Pace;
 pub use self::plan::{MAX_CHAINS, MAX_VALUES};
 pub(crate) use self::plan::{Plan, Storage, plan_methods};
-pub(crate) use self::rounds::catching;
 pub(crate) use self::sampler::Sampler;
 pub(crate) use self::saving::{check_fingerprint, refuse_contents};
 pub(crate) use self::starts::{Starts, disperse};

@@ -2,10 +2,9 @@
 //!
 //! Every rank holds every chain. It advances its own share, and receives the rest.
 
-use std::any::Any;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use mc_classic::check;
 use mc_run::Runner;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +12,7 @@ use super::goal::Goal;
 use super::plan::{MAX_CHAINS, Plan};
 use super::store::Store;
 use super::{Pace, Sampler};
-use crate::error::{check_count, check_positive};
+use crate::error::{catching, check_count};
 use crate::{Error, Fit, RunWarning};
 
 /// How far every chain has come.
@@ -90,7 +89,7 @@ impl<'a, M: Sampler> Run<'a, M> {
     fn start(plan: &'a Plan, sampler: M, runner: &mut Runner<'_>) -> Result<Self, Error> {
         let count = check_count("chains", sampler.chains(), 1, MAX_CHAINS)?;
         check_count("thin", plan.thin.unwrap_or(1), 1, u32::MAX as usize)?;
-        check_positive("the target ESS", plan.target_ess.unwrap_or(1.0))?;
+        check::positive("the target ESS", plan.target_ess.unwrap_or(1.0))?;
 
         let mut started: Vec<_> = (0..count).map(|_| None).collect();
         runner.try_for_each(started.iter_mut().enumerate(), |runner, (chain, slot)| {
@@ -332,16 +331,4 @@ pub(super) fn is_first_rank(runner: &Runner<'_>) -> bool {
 /// Blames `chains` for an error or a panic in `task`.
 fn blaming<T>(chains: Range<usize>, task: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     catching(task).map_err(|error| error.in_chains(chains))
-}
-
-/// Turns a panic in `task` into an error.
-pub(crate) fn catching<T>(task: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    fn describe(payload: Box<dyn Any + Send>) -> Error {
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-        Error::Panic {
-            message: text.unwrap_or("a value that is not text").into(),
-        }
-    }
-    catch_unwind(AssertUnwindSafe(task)).unwrap_or_else(|payload| Err(describe(payload)))
 }

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Sampler;
 use super::plan::Storage;
-use super::rounds::{Place, Run, catching, is_first_rank};
+use super::rounds::{Place, Run, is_first_rank};
 use super::store::Kept;
 use crate::Error;
+use crate::error::catching;
 use crate::resumable::check_saved;
 
 #[derive(Serialize, Deserialize)]

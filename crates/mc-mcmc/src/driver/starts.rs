@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
+use mc_classic::check;
 use mc_rng::{AnyRng, RngExt};
 
 use crate::Error;
-use crate::error::check_size;
 
 /// Random starts that a chain tries before it gives up.
 const ATTEMPTS: usize = 200;
@@ -33,7 +33,7 @@ impl<'a, S: Clone> Starts<'a, S> {
         };
         let chains = asked.unwrap_or(states.len().max(1));
         if states.len() != 1 {
-            check_size("the number of starts", states.len(), chains)?;
+            check::size("the number of starts", states.len(), chains)?;
         }
         Ok(chains)
     }

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use mc_classic::check;
 use mc_diag::stan_csv::{ChainWriter, Mark, chain_path};
 use mc_diag::{Draws, RunningChain, Trace, Undefined};
 use mc_run::Runner;
@@ -11,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::{MAX_VALUES, Plan, Storage};
 use crate::Error;
-use crate::error::{check_count, check_size};
+use crate::error::check_count;
 use crate::kernel::DIVERGENT;
 
 /// The part of a store that a checkpoint holds.
@@ -43,7 +44,7 @@ impl Store {
         writes_files: bool,
     ) -> Result<Self, Error> {
         if let Some(chosen) = &plan.names {
-            check_size("the number of names", chosen.len(), variables.len())?;
+            check::size("the number of names", chosen.len(), variables.len())?;
             variables.clone_from(chosen);
         }
         mc_diag::check_names(&variables)?;

@@ -3,12 +3,12 @@
 use std::f64::consts::LN_2;
 use std::sync::Arc;
 
-use mc_classic::Failure;
+use mc_classic::{Failure, check};
 use mc_simd::{exp, exp_m1, ln, ln_1p};
 
 use super::block::{Block, GradientView, Held, View};
 use crate::adaptive::FARTHEST;
-use crate::error::{check_count, check_size};
+use crate::error::check_count;
 use crate::resumable::{Resumable, check_saved};
 use crate::{Density, Error, GradientDensity};
 
@@ -43,11 +43,12 @@ impl Interval {
     pub(crate) fn check(&self, name: &str) -> Result<(), Error> {
         match self.lower.next_up() < self.upper {
             true => Ok(()),
-            false => Err(Error::Bounds {
-                name: name.into(),
-                lower: self.lower,
-                upper: self.upper,
-            }),
+            false => Err(Error::Invalid(mc_classic::Error::Range {
+                name: format!("the bounds of {name}"),
+                rule: "a lower and a higher number",
+                low: self.lower,
+                high: self.upper,
+            })),
         }
     }
 
@@ -161,7 +162,7 @@ impl<T: Density<Vec<f64>> + ?Sized> View<Vec<f64>, T> for Bounds {
     fn read(&mut self, state: &Vec<f64>, values: &mut Vec<f64>) -> Result<(), Error> {
         values.clear();
         check_count("the number of parameters", self.intervals.len(), 1, 1 << 24)?;
-        check_size("the length of the state", state.len(), self.intervals.len())?;
+        check::size("the length of the state", state.len(), self.intervals.len())?;
         self.current.clear();
         for ((interval, &value), name) in self.intervals.iter().zip(state).zip(&*self.names) {
             if !interval.contains(value) {

@@ -85,12 +85,12 @@ impl<T: Density<Vec<f64>> + ?Sized> View<Vec<f64>, T> for Coordinates {
                 "coordinates",
                 "below the length of the state, and not repeated",
             );
-            return Err(Error::Element {
+            return Err(Error::Invalid(mc_classic::Error::Element {
                 name,
                 index,
                 rule,
                 value: self.indices[index] as f64,
-            });
+            }));
         }
         values.extend(self.indices.iter().map(|&index| state[index]));
         Ok(())

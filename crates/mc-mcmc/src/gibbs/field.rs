@@ -3,11 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use mc_classic::Failure;
+use mc_classic::{Failure, check};
 
 use super::block::{Block, GradientView, Held, View};
 use crate::Error;
-use crate::error::check_size;
 use crate::resumable::remembers_nothing;
 
 impl<S, K> Block<K, Field<S, ()>> {
@@ -36,7 +35,7 @@ impl<S, K> Block<K, Field<S, ()>> {
     ///         |state: &State| &state.x,
     ///         |state| &mut state.x,
     ///         |state, x| -0.5 * (x[0] - state.mean).powi(2),
-    ///         Slice::new(),
+    ///         Slice::adaptive(),
     ///     ));
     ///
     /// let fit = Driver::new(scan, (), [State { mean: 1.0, x: [0.0] }])
@@ -129,7 +128,7 @@ impl<S, T: ?Sized, C: FieldDensity<S>> View<S, T> for Field<S, C> {
 
     fn write(&mut self, values: &[f64], state: &mut S) -> Result<(), Error> {
         let field = (self.get_mut)(state);
-        check_size("the length of the field", field.len(), values.len())?;
+        check::size("the length of the field", field.len(), values.len())?;
         field.copy_from_slice(values);
         Ok(())
     }

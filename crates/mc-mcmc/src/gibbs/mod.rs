@@ -10,5 +10,4 @@ mod update;
 pub use block::Block;
 pub(crate) use bounds::{Bounds, Interval};
 pub use scan::Gibbs;
-pub(crate) use scan::check_weights;
 pub use update::Update;

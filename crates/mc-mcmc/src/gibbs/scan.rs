@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use mc_classic::check;
 use mc_classic::distr::{Distribution, WeightedAliasIndex};
 use mc_rng::{AnyRng, RngExt};
 
-use crate::error::{check_count, check_size};
+use crate::error::{check_all_positive, check_count};
 use crate::kernel::{DIVERGENT, Tally};
 use crate::resumable::{Resumable, check_saved};
 use crate::{Error, Kernel, Step, Warmup};
@@ -30,7 +31,7 @@ use crate::{Error, Kernel, Step, Warmup};
 ///     .block(Update::from_fn(|x: &mut Vec<f64>, rng| {
 ///         x[0] = 0.6 * x[1] + 0.8 * rng.sample::<f64, _>(StandardNormal);
 ///     }))
-///     .block(Block::coordinates([1], Slice::new()));
+///     .block(Block::coordinates([1], Slice::adaptive()));
 ///
 /// let fit = Driver::new(scan, target, vec![vec![0.0, 0.0]; 4])
 ///     .record(["product"], |x, values| values[0] = x[0] * x[1])
@@ -81,7 +82,7 @@ impl Gibbs {
     /// If there is no weight, or one is not finite and positive.
     pub fn weighted(weights: impl Into<Vec<f64>>) -> Result<Self, Error> {
         let weights = weights.into();
-        check_weights(&weights, weights.len())?;
+        check_all_positive("weights", &weights)?;
         let table = WeightedAliasIndex::new(weights.clone())?;
         Ok(Self::in_order(Order::Weighted(weights, table)))
     }
@@ -139,7 +140,7 @@ impl<B> Gibbs<B> {
     {
         check_count("the number of blocks", self.count, 1, u32::MAX as usize)?;
         if let Order::Weighted(weights, _) = &self.order {
-            check_size("the number of blocks", self.count, weights.len())?;
+            check::size("the number of blocks", self.count, weights.len())?;
         }
         for block in self.divergence_places.len()..self.count {
             let names = self.blocks.get(block).statistic_names();
@@ -360,23 +361,6 @@ impl<B: Resumable, K: Resumable> Resumable for Appended<B, K> {
             .iter_mut()
             .zip(kernels)
             .try_for_each(|(kernel, saved)| kernel.restore(saved))
-    }
-}
-
-/// Refuses weights unless there is a finite, positive one for each of `blocks`.
-pub(crate) fn check_weights(weights: &[f64], blocks: usize) -> Result<(), Error> {
-    check_size("the number of weights", weights.len(), blocks)?;
-    match weights
-        .iter()
-        .position(|&weight| !(weight > 0.0 && weight.is_finite()))
-    {
-        Some(index) => Err(Error::Element {
-            name: "weights",
-            index,
-            rule: "finite and positive",
-            value: weights[index],
-        }),
-        None => Ok(()),
     }
 }
 

@@ -1,5 +1,6 @@
 //! One chain on a walker: all that the HMC, MALA and NUTS kernels have in common.
 
+use mc_classic::check;
 use mc_rng::AnyRng;
 
 use super::check::{Evaluate, evaluate_start, or_nan};
@@ -7,7 +8,7 @@ use super::sampler::{STATISTICS, statistics};
 use super::walker::{Generators, Layout, Rule, Transition, Walker};
 use super::warmup::{Learner, Tuner};
 use super::{Algorithm, MassMatrix, Options};
-use crate::error::{check_count, check_positive, check_size};
+use crate::error::check_count;
 use crate::resumable::{check_saved, decode, encode};
 use crate::{Error, Step, Warmup};
 
@@ -48,7 +49,7 @@ impl Chain {
 
     pub(super) fn fixed(algorithm: Algorithm, step_size: f64, rule: Rule) -> Result<Self, Error> {
         Ok(Self {
-            fixed: Some((check_positive("step_size", step_size)?, rule)),
+            fixed: Some((check::positive("step_size", step_size)?, rule)),
             ..Self::adaptive(algorithm)
         })
     }
@@ -183,7 +184,7 @@ impl Chain {
             return Ok(());
         };
         for point in population {
-            check_size("the length of a state", point.len(), first.len())?;
+            check::size("the length of a state", point.len(), first.len())?;
         }
         let moving = self.moving(first.len())?;
         moving

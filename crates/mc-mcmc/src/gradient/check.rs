@@ -34,7 +34,7 @@ pub(crate) type Evaluate<'a> = dyn FnMut(&[f64], &mut [f64]) -> Result<f64, Fail
 /// not finite at `point`.
 pub fn check_gradient(target: impl GradientTarget, point: &[f64]) -> Result<(), Error> {
     let mut density = density::from_target(target);
-    check(
+    compare(
         &mut |x, gradient| density.log_density_and_gradient(x, gradient),
         point,
         None,
@@ -54,7 +54,7 @@ pub(crate) fn evaluate_start(
 }
 
 /// Checks the gradient at `point`, where the target varies over these `scales` if they are known.
-pub(crate) fn check(
+pub(crate) fn compare(
     evaluate: &mut Evaluate<'_>,
     point: &[f64],
     scales: Option<&[f64]>,

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use faer::linalg::solvers::DenseSolveCore;
 use faer::{Mat, Side};
+use mc_classic::check;
 use ndarray::{Array2, AsArray, Ix2};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::error::{check_count, check_size};
+use crate::error::{check_all_positive, check_count};
 
 /// The largest dimension of a dense mass matrix.
 pub const MAX_DENSE_DIMENSION: usize = 4096;
@@ -74,7 +75,7 @@ impl MassMatrix {
     /// If there are no masses, or one is not finite and positive.
     pub fn diagonal(masses: &[f64]) -> Result<Self, Error> {
         check_count("the number of masses", masses.len(), 1, usize::MAX)?;
-        let roots = square_roots("masses", masses.iter().copied())?;
+        let roots = square_roots("masses", masses)?;
         let scales = roots.into_iter().map(f64::recip).collect();
         Ok(Self::new(scales, Correlation::None))
     }
@@ -138,7 +139,7 @@ impl MassMatrix {
         if self.scales.is_empty() {
             return Ok(Self::new(vec![1.0; dimension], Correlation::None));
         }
-        check_size(
+        check::size(
             "the dimension of the mass matrix",
             self.scales.len(),
             dimension,
@@ -227,17 +228,9 @@ fn indefinite() -> Error {
     }
 }
 
-fn square_roots(name: &'static str, values: impl Iterator<Item = f64>) -> Result<Vec<f64>, Error> {
-    let root = |(index, value): (usize, f64)| match value > 0.0 && value.is_finite() {
-        true => Ok(value.sqrt()),
-        false => Err(Error::Element {
-            name,
-            index,
-            rule: "finite and positive",
-            value,
-        }),
-    };
-    values.enumerate().map(root).collect()
+fn square_roots(name: &'static str, values: &[f64]) -> Result<Vec<f64>, Error> {
+    check_all_positive(name, values)?;
+    Ok(values.iter().map(|value| value.sqrt()).collect())
 }
 
 /// The square roots of a symmetric matrix's diagonal, and the matrix scaled to a unit diagonal.
@@ -247,8 +240,8 @@ fn standardise<'a>(matrix: impl AsArray<'a, f64, Ix2>) -> Result<(Vec<f64>, Mat<
     let rows = "the number of rows of the mass matrix";
     let dimension = check_count(rows, matrix.nrows(), 1, MAX_DENSE_DIMENSION)?;
     let columns = "the number of columns of the mass matrix";
-    check_size(columns, matrix.ncols(), dimension)?;
-    let roots = square_roots("the mass matrix's diagonal", matrix.diag().iter().copied())?;
+    check::size(columns, matrix.ncols(), dimension)?;
+    let roots = square_roots("the mass matrix's diagonal", &matrix.diag().to_vec())?;
     let unit = Mat::from_fn(dimension, dimension, |i, j| {
         matrix[[i, j]] / roots[i] / roots[j]
     });

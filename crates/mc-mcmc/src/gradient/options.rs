@@ -1,5 +1,6 @@
 //! What a user may choose about a sampler that tunes itself.
 
+use mc_classic::check;
 use serde::{Deserialize, Serialize};
 
 use super::MassForm;
@@ -51,13 +52,14 @@ impl Options {
     pub(crate) fn checked(self) -> Result<Self, Error> {
         let depth = self.max_tree_depth as usize;
         check_count("max_tree_depth", depth, 1, MAX_TREE_DEPTH as usize)?;
-        match self.target_acceptance {
-            Some(value) if !(value > 0.0 && value < 1.0) => Err(Error::Parameter {
-                name: "target_acceptance",
-                rule: "above 0 and below 1",
-                value,
-            }),
-            _ => Ok(self),
+        if let Some(rate) = self.target_acceptance {
+            check::require(
+                rate > 0.0 && rate < 1.0,
+                "target_acceptance",
+                "above 0 and below 1",
+                rate,
+            )?;
         }
+        Ok(self)
     }
 }

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use mc_classic::GradientTarget;
+use mc_classic::{GradientTarget, check};
 use mc_rng::{AnyRng, Rng};
 
 use super::sampler::{CHAINS, GradientSampler};
 use super::{Algorithm, MAX_DENSE_DIMENSION, MassForm, MassMatrix, Options};
 use crate::driver::{Plan, Starts, plan_methods};
-use crate::error::{check_count, check_size};
+use crate::error::check_count;
 use crate::recorder::target_names;
 use crate::{Error, Fit, MAX_VALUES};
 
@@ -219,7 +219,7 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
         };
         let dimension = check_count(name, self.target.dimension(), 1, most)?;
         let names = target_names(&self.target).len();
-        check_size(
+        check::size(
             "the number of the target's names",
             names,
             self.target.outputs(),

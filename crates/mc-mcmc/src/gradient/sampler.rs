@@ -2,20 +2,20 @@
 
 use std::ops::Range;
 
-use mc_classic::{GradientTarget, Points, Target};
+use mc_classic::{GradientTarget, Points, Target, check};
 use mc_diag::Draws;
 use mc_rng::{AnyRng, SeedableRng, SimdRng};
 use mc_run::{Identity, Runner, Workspaces};
 use mc_simd::LANES;
 
-use super::check::{Evaluate, check, evaluate_start};
+use super::check::{Evaluate, compare, evaluate_start};
 use super::mass::saved;
 use super::team::{Ended, Member, Team, copy_strided, evaluate_one};
 use super::walker::{Layout, Transition};
 use super::warmup::Tuner;
 use super::{Algorithm, MassMatrix, Options, Tuning};
-use crate::driver::{Sampler, Starts, catching};
-use crate::error::check_size;
+use crate::driver::{Sampler, Starts};
+use crate::error::catching;
 use crate::recorder::target_names;
 use crate::resumable::{check_saved, decode, encode};
 use crate::{Error, MAX_CHAINS, RunWarning};
@@ -108,7 +108,7 @@ impl<'a, T: GradientTarget> GradientSampler<'a, T> {
 
     /// The gradient at a chain's own position, followed by the log density.
     fn evaluate(&self, position: &[f64]) -> Result<Vec<f64>, Error> {
-        check_size(
+        check::size(
             "the length of a start",
             position.len(),
             self.layout.dimension,
@@ -127,7 +127,7 @@ impl<'a, T: GradientTarget> GradientSampler<'a, T> {
     }
 
     fn check_gradient(&self, first: &Member, scales: Option<&[f64]>) -> Result<(), Error> {
-        let outcome = self.with_target(|evaluate| check(evaluate, &first.position, scales));
+        let outcome = self.with_target(|evaluate| compare(evaluate, &first.position, scales));
         outcome.map_err(|error| match error {
             Error::WrongGradient { .. } => error,
             error => error.in_chains(0..1),

@@ -11,7 +11,7 @@ use super::walker::{
 };
 use super::warmup::{Learner, Tuner};
 use crate::Error;
-use crate::driver::catching;
+use crate::error::catching;
 
 /// Everything about a chain that lasts from one round to the next.
 #[derive(Serialize, Deserialize)]

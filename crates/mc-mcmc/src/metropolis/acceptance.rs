@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use mc_classic::check;
 use mc_classic::distr::{BulkDistribution, Exp1, Open01};
 use mc_rng::{AnyRng, RngExt};
 use mc_simd::exp;
@@ -19,12 +20,18 @@ pub enum Acceptance<S = ()> {
     /// a = min(1, r).
     #[default]
     Metropolis,
+    /// a = 0.95·min(1, r). No move is certain, so moves made in a fixed order cannot cycle.
+    Lazy,
     /// a = r/(1 + r). For a choice between two states this is the heat bath.
     Barker,
     /// A rule from [`Acceptance::from_fn`].
     #[non_exhaustive]
     Custom(Arc<Rule<S>>),
 }
+
+/// The share of Metropolis's moves that the lazy rule takes, and its logarithm.
+const LAZY_SHARE: f64 = 0.95;
+const LN_LAZY_SHARE: f64 = -0.051_293_294_387_550_58;
 
 type Rule<S> = dyn Fn(&S, &S, f64) -> f64 + Send + Sync;
 
@@ -42,6 +49,7 @@ impl<S> Acceptance<S> {
     pub(crate) fn probability(&self, from: &S, to: &S, log_ratio: f64) -> Result<f64, Error> {
         match self {
             Self::Metropolis => Ok(metropolis_probability(log_ratio)),
+            Self::Lazy => Ok(LAZY_SHARE * metropolis_probability(log_ratio)),
             Self::Barker => Ok(1.0 / (1.0 + exp(-log_ratio))),
             // A rule need not be defined where one of the two moves is impossible.
             Self::Custom(_) if log_ratio.is_infinite() => Ok(f64::from(log_ratio > 0.0)),
@@ -65,56 +73,52 @@ impl<S> Acceptance<S> {
         if log_ratio.is_nan() {
             return Ok(Step::UNDEFINED);
         }
-        Ok(toss(self.probability(from, to, log_ratio)?, rng))
+        let probability = self.probability(from, to, log_ratio)?;
+        Ok(Step::new(rng.random::<f64>() < probability, probability))
     }
 
-    /// Whether [`fill_thresholds`](Self::fill_thresholds) can stand for this rule.
-    pub(crate) fn has_thresholds(&self) -> bool {
-        !matches!(self, Self::Custom(_))
-    }
-
-    /// Draws numbers that a log ratio exceeds with this rule's probability. Made in bulk, they
-    /// leave one comparison for each move.
-    #[inline(never)]
+    /// Draws numbers that a log ratio reaches with this rule's probability. Made in bulk, they leave
+    /// one comparison for each move. A rule of the user's own gets uniforms.
+    #[inline]
     pub(crate) fn fill_thresholds(&self, rng: &mut AnyRng<'_>, thresholds: &mut [f64]) {
-        if let Self::Barker = self {
-            Open01.fill(rng, thresholds);
-            thresholds.iter_mut().for_each(|u| *u /= 1.0 - *u);
-            mc_simd::slice::ln(thresholds);
-        } else {
-            Exp1.fill(rng, thresholds);
-            thresholds.iter_mut().for_each(|value| *value = -*value);
+        match self {
+            Self::Metropolis => {
+                Exp1.fill(rng, thresholds);
+                thresholds.iter_mut().for_each(|value| *value = -*value);
+            }
+            // An exponential that has passed −ln(19/20) is an exponential again from there.
+            Self::Lazy => {
+                Exp1.fill(rng, thresholds);
+                for value in thresholds {
+                    let threshold = -LN_LAZY_SHARE - *value;
+                    *value = if threshold > 0.0 {
+                        f64::INFINITY
+                    } else {
+                        threshold
+                    };
+                }
+            }
+            Self::Barker => {
+                Open01.fill(rng, thresholds);
+                thresholds.iter_mut().for_each(|u| *u /= 1.0 - *u);
+                mc_simd::slice::ln(thresholds);
+            }
+            Self::Custom(_) => Open01.fill(rng, thresholds),
         }
     }
 }
 
 #[inline]
 fn metropolis_probability(log_ratio: f64) -> f64 {
-    if log_ratio >= 0.0 {
-        1.0
-    } else {
-        exp(log_ratio)
-    }
-}
-
-#[inline]
-fn toss(probability: f64, rng: &mut AnyRng<'_>) -> Step {
-    Step::new(rng.random::<f64>() < probability, probability)
+    exp(log_ratio.min(0.0))
 }
 
 fn check_balance(forward: f64, backward: f64, log_ratio: f64) -> Result<f64, Error> {
     const DIGITS: f64 = 1e-9;
     // A rule written as a difference from 1 is right only to this.
     const ROUNDING: f64 = 4.0 * f64::EPSILON;
-    if let Some(value) = [forward, backward]
-        .into_iter()
-        .find(|a| !(0.0..=1.0).contains(a))
-    {
-        return Err(Error::Parameter {
-            name: "an acceptance probability",
-            rule: "from 0 to 1",
-            value,
-        });
+    for probability in [forward, backward] {
+        check::probability("an acceptance probability", probability)?;
     }
     let left = forward * metropolis_probability(-log_ratio);
     let right = backward * metropolis_probability(log_ratio);
@@ -132,6 +136,7 @@ impl<S> Clone for Acceptance<S> {
     fn clone(&self) -> Self {
         match self {
             Self::Metropolis => Self::Metropolis,
+            Self::Lazy => Self::Lazy,
             Self::Barker => Self::Barker,
             Self::Custom(rule) => Self::Custom(Arc::clone(rule)),
         }
@@ -142,6 +147,7 @@ impl<S> fmt::Debug for Acceptance<S> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Metropolis => "Metropolis",
+            Self::Lazy => "Lazy",
             Self::Barker => "Barker",
             Self::Custom(_) => "Custom",
         })

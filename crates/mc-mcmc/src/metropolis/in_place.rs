@@ -1,208 +1,193 @@
 //! Moves that know their own ratio and change the state in place.
 
+use std::marker::PhantomData;
 use std::{fmt, iter};
 
+use mc_classic::check;
 use mc_rng::AnyRng;
 
-use crate::kernel::Tally;
+use super::trial::{Judge, Verdicts};
+use crate::error::check_count;
 use crate::resumable::remembers_nothing;
-use crate::{Acceptance, Error, Kernel, Step};
+use crate::{Acceptance, Error, Kernel, LogRatio, Step, Trial};
 
 /// Thresholds drawn at a time. They stay in the first-level cache.
 const BATCH: usize = 1024;
 
-/// Below this many moves, drawing thresholds in bulk gains nothing.
-const SHORT_SWEEP: usize = 16;
+/// The most moves in a sweep.
+const MOST_MOVES: usize = usize::MAX >> 1;
 
 /// Metropolis-Hastings that never copies the state or evaluates the whole density.
 ///
-/// `propose` returns a description of a change and its ln r, where
-/// r = π(y)Q(y, x) / (π(x)Q(x, y)); for a spin flip that is −βΔE. If the change is accepted,
-/// `apply` makes it. The closures hold the target, so give the driver `()`.
+/// Your closure picks a move and works out its ln r, where r = π(y)Q(y, x) / (π(x)Q(x, y)). It
+/// asks its [`Trial`] whether that is accepted, and leaves the state changed only if so. The
+/// closure holds the target, so give the driver `()`.
 ///
 /// ```
+/// use std::hint::select_unpredictable;
+///
 /// use mc_mcmc::prelude::*;
 ///
-/// // An open Ising chain, in which neighbours have the correlation tanh β.
-/// let beta = 0.5;
-/// let sweep = InPlace::sweep(
-///     0..100,
-///     |spins: &Vec<i8>, site: usize, _| {
-///         let spin_at = |index: usize| spins.get(index).copied().unwrap_or(0);
-///         let field = spin_at(site.wrapping_sub(1)) + spin_at(site + 1);
-///         (site, -2.0 * beta * f64::from(spins[site] * field))
-///     },
-///     |spins, &site| spins[site] *= -1,
-/// );
+/// // A ring of spins, in which neighbours have the correlation tanh β. A flip has ln r = −βΔE.
+/// let sweep = InPlace::sweep(0..100, |spins: &mut Vec<i8>, site: usize, _rng, trial| {
+///     let spin = spins[site];
+///     let energy_change = 2 * spin * (spins[(site + 1) % 100] + spins[(site + 99) % 100]);
+///     spins[site] = select_unpredictable(trial.accepts(-energy_change), -spin, spin);
+/// });
 ///
-/// let fit = Driver::new(sweep.with_acceptance(Acceptance::Barker), (), [vec![1; 100]])
+/// let fit = Driver::new(sweep.with_inverse_temperature(0.5)?, (), vec![vec![1; 100]; 4])
 ///     .record(["bond"], |spins, values| values[0] = f64::from(spins[49] * spins[50]))
-///     .chains(4)
 ///     .run()?;
 /// let bond = fit.trace("bond")?.estimate()?;
-/// assert!((bond.value() - f64::tanh(beta)).abs() < 5.0 * bond.standard_error());
+/// assert!((bond.value() - f64::tanh(0.5)).abs() < 5.0 * bond.standard_error());
 /// # Ok::<(), Error>(())
 /// ```
 ///
-/// Metropolis's rule always accepts a move that costs nothing, so a sweep of fixed flips in a
-/// fixed order can cycle for ever, as it would on this chain or at β = 0. Barker's rule and random
-/// sites cannot. A move whose ratio is NaN is rejected, and the summary counts it.
+/// # Speed
+///
+/// `if trial.accepts(log_ratio) { … }` is right for any move. Where a move is as cheap as a flip,
+/// most of its time goes on mispredicting that branch. So do as the example does: give −ΔE as a
+/// whole number, leave β to [`with_inverse_temperature`](Self::with_inverse_temperature), and
+/// apply the verdict with a select.
 #[derive(Clone)]
-pub struct InPlace<I, C, P, A> {
+pub struct InPlace<I, F, R> {
     sites: I,
     moves: usize,
-    propose: P,
-    apply: A,
+    try_move: F,
     acceptance: Acceptance,
-
-    last: Option<C>,
+    inverse_temperature: f64,
+    thresholds: Vec<f64>,
+    log_ratio: PhantomData<R>,
 }
 
-impl<C, A> InPlace<iter::Once<()>, C, (), A> {
-    /// The kernel whose step is one move: `propose(state, rng)`, then perhaps
-    /// `apply(state, change)`.
+impl<R: LogRatio> InPlace<iter::Once<()>, (), R> {
+    /// The kernel whose step is one call of `try_move(state, rng, trial)`, under Metropolis's
+    /// rule.
     #[expect(clippy::type_complexity, reason = "a closure has no shorter name")]
     pub fn new<S>(
-        mut propose: impl FnMut(&S, &mut AnyRng<'_>) -> (C, f64) + Clone,
-        apply: A,
-    ) -> InPlace<iter::Once<()>, C, impl FnMut(&S, (), &mut AnyRng<'_>) -> (C, f64) + Clone, A>
-    where
-        A: FnMut(&mut S, &C),
+        mut try_move: impl FnMut(&mut S, &mut AnyRng<'_>, Trial<'_, R>) + Clone,
+    ) -> InPlace<iter::Once<()>, impl FnMut(&mut S, (), &mut AnyRng<'_>, Trial<'_, R>) + Clone, R>
     {
-        InPlace::sweep(
-            iter::once(()),
-            move |state: &S, (), rng| propose(state, rng),
-            apply,
-        )
+        InPlace::sweep(iter::once(()), move |state: &mut S, (), rng, trial| {
+            try_move(state, rng, trial)
+        })
+        .with_acceptance(Acceptance::Metropolis)
     }
 }
 
-impl<I: Iterator + Clone, C, P, A> InPlace<I, C, P, A> {
-    /// The kernel whose step is one move for each of `sites`, in order: `propose(state, site,
-    /// rng)`, then perhaps `apply(state, change)`. For n moves at random places, pass `0..n` and
-    /// ignore the site.
+impl<I: Iterator + Clone, F, R: LogRatio> InPlace<I, F, R> {
+    /// The kernel whose step calls `try_move(state, site, rng, trial)` for each of `sites`, in
+    /// order. For n moves at random places, pass `0..n` and ignore the site. That is several times
+    /// faster than as many single steps.
     ///
-    /// This is several times faster than as many single steps.
-    pub fn sweep<S>(sites: impl IntoIterator<IntoIter = I>, propose: P, apply: A) -> Self
+    /// Its rule is [`Acceptance::Lazy`]. Metropolis's own never refuses a move that costs nothing,
+    /// so under it a sweep of flips can go round a few states for ever, as it does on a ring.
+    pub fn sweep<S>(sites: impl IntoIterator<IntoIter = I>, try_move: F) -> Self
     where
-        P: FnMut(&S, I::Item, &mut AnyRng<'_>) -> (C, f64),
-        A: FnMut(&mut S, &C),
+        F: FnMut(&mut S, I::Item, &mut AnyRng<'_>, Trial<'_, R>),
     {
         let sites = sites.into_iter();
         let moves = match sites.size_hint() {
-            (usize::MAX, _) => usize::MAX,
+            (least, most) if most == Some(least) || least > MOST_MOVES => least,
             _ => sites.clone().count(),
         };
-        let acceptance = Acceptance::Metropolis;
         Self {
             sites,
             moves,
-            propose,
-            apply,
-            acceptance,
-            last: None,
+            try_move,
+            acceptance: Acceptance::Lazy,
+            inverse_temperature: 1.0,
+            thresholds: vec![0.0; moves.min(BATCH)],
+            log_ratio: PhantomData,
         }
     }
 
-    /// Accepts by Barker's rule or by your own.
+    /// Accepts by another rule.
     #[must_use]
     pub fn with_acceptance(self, acceptance: Acceptance) -> Self {
         Self { acceptance, ..self }
     }
 
-    /// The last change proposed, accepted or not.
-    pub fn last_proposal(&self) -> Option<&C> {
-        self.last.as_ref()
+    /// Takes ln r to be `beta` times what a [`Trial`] is given, which is then −ΔE.
+    ///
+    /// # Errors
+    ///
+    /// Unless `beta` is finite and not negative.
+    pub fn with_inverse_temperature(self, beta: f64) -> Result<Self, Error> {
+        Ok(Self {
+            inverse_temperature: check::not_negative("beta", beta)?.abs(),
+            ..self
+        })
     }
 
     /// Not inlined, so that the state is known not to overlap anything else that the loop reads.
     #[inline(never)]
-    fn sweep_against_thresholds<S>(&mut self, state: &mut S, rng: &mut AnyRng<'_>) -> Step
+    fn try_moves<S>(
+        &mut self,
+        state: &mut S,
+        rng: &mut AnyRng<'_>,
+        mut judge: Option<&mut Judge>,
+    ) -> Verdicts
     where
-        P: FnMut(&S, I::Item, &mut AnyRng<'_>) -> (C, f64),
-        A: FnMut(&mut S, &C),
+        F: FnMut(&mut S, I::Item, &mut AnyRng<'_>, Trial<'_, R>),
     {
-        let Self {
-            sites,
-            moves,
-            propose,
-            apply,
-            acceptance,
-            last,
-        } = self;
-        let (length, mut batches) = ((*moves).min(BATCH), moves.div_ceil(BATCH));
-        let (mut thresholds, mut undefined) = ([0.0; BATCH], 0);
-        let unused = BATCH - length;
-        acceptance.fill_thresholds(rng, &mut thresholds[unused..]);
-        // The sweep ends with a batch, so only the end of a batch need note its proposal. This is
-        // no `fold`, since that of nested iterators would not inline so large a body.
-        let (mut next, mut accepted) = (batches * BATCH - *moves, 0u64);
-        for site in sites.clone() {
-            let (change, log_ratio) = propose(state, site, rng);
-            if log_ratio >= thresholds[next % BATCH] {
-                apply(state, &change);
-                accepted += 1;
-            } else if log_ratio.is_nan() {
-                std::hint::cold_path();
-                undefined += 1;
+        let temperature = self.inverse_temperature.recip().min(f64::MAX);
+        let (mut sites, mut verdicts) = (self.sites.clone(), Verdicts::default());
+        for done in (0..self.moves).step_by(BATCH) {
+            let thresholds = &mut self.thresholds[..BATCH.min(self.moves - done)];
+            self.acceptance.fill_thresholds(rng, thresholds);
+            if judge.is_none() {
+                R::prepare(thresholds, temperature);
             }
-            next += 1;
-            if next == BATCH {
-                std::hint::cold_path();
-                (*last, batches, next) = (Some(change), batches.saturating_sub(1), 0);
-                if batches > 0 {
-                    acceptance.fill_thresholds(rng, &mut thresholds);
-                }
+            for (&threshold, site) in thresholds.iter().zip(&mut sites) {
+                let trial = Trial {
+                    threshold,
+                    judge: judge.as_deref_mut(),
+                    verdicts: &mut verdicts,
+                    log_ratio: PhantomData,
+                };
+                (self.try_move)(state, site, rng, trial);
             }
         }
-        Step {
-            undefined,
-            ..Step::new(accepted > 0, accepted as f64 / *moves as f64)
-        }
+        verdicts
     }
 }
 
-impl<S, T: ?Sized, I: Iterator + Clone, C, P, A> Kernel<S, T> for InPlace<I, C, P, A>
+impl<S, T: ?Sized, I: Iterator + Clone, F, R: LogRatio> Kernel<S, T> for InPlace<I, F, R>
 where
-    P: FnMut(&S, I::Item, &mut AnyRng<'_>) -> (C, f64),
-    A: FnMut(&mut S, &C),
+    F: FnMut(&mut S, I::Item, &mut AnyRng<'_>, Trial<'_, R>),
 {
     #[inline]
     fn step(&mut self, _: &mut T, state: &mut S, rng: &mut AnyRng<'_>) -> Result<Step, Error> {
-        if !(1..usize::MAX).contains(&self.moves) {
-            let (name, value) = ("the number of sites", self.moves);
-            return Err(Error::Count {
-                name,
-                least: 1,
-                most: usize::MAX - 1,
-                value,
-            });
+        let moves = check_count("the number of sites", self.moves, 1, MOST_MOVES)?;
+        let mut judge = matches!(self.acceptance, Acceptance::Custom(_)).then(|| Judge {
+            rule: self.acceptance.clone(),
+            inverse_temperature: self.inverse_temperature,
+            fault: None,
+        });
+        let Verdicts {
+            accepted,
+            undefined,
+        } = self.try_moves(state, rng, judge.as_mut());
+        match judge.and_then(|judge| judge.fault) {
+            Some(fault) => Err(fault),
+            None => Ok(Step {
+                undefined,
+                ..Step::new(accepted > 0, accepted as f64 / moves as f64)
+            }),
         }
-        if self.moves >= SHORT_SWEEP && self.acceptance.has_thresholds() {
-            return Ok(self.sweep_against_thresholds(state, rng));
-        }
-        let mut tally = Tally::default();
-        for site in self.sites.clone() {
-            let (change, log_ratio) = (self.propose)(state, site, rng);
-            let step = self.acceptance.decide(&(), &(), log_ratio, rng)?;
-            if step.accepted {
-                (self.apply)(state, &change);
-            }
-            self.last = Some(change);
-            tally.add(step);
-        }
-        Ok(tally.total())
     }
 }
 
-impl<I, C, P, A> fmt::Debug for InPlace<I, C, P, A> {
+impl<I, F, R> fmt::Debug for InPlace<I, F, R> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter
             .debug_struct("InPlace")
             .field("moves", &self.moves)
             .field("acceptance", &self.acceptance)
+            .field("inverse_temperature", &self.inverse_temperature)
             .finish_non_exhaustive()
     }
 }
 
-remembers_nothing!(InPlace<I, C, P, A>);
+remembers_nothing!(InPlace<I, F, R>);

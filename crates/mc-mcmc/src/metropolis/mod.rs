@@ -3,7 +3,9 @@
 mod acceptance;
 mod hastings;
 mod in_place;
+mod trial;
 
 pub use acceptance::Acceptance;
 pub use hastings::Metropolis;
 pub use in_place::InPlace;
+pub use trial::{LogRatio, Trial};

@@ -8,7 +8,7 @@ mod tempered;
 use std::fmt;
 use std::ops::Deref;
 
-use mc_classic::{Estimate, Law, Proposal, Target, target};
+use mc_classic::{Estimate, Law, Proposal, Target, check, target};
 use mc_diag::Draws;
 use mc_rng::Rng;
 use mc_run::{Runner, Settings};
@@ -16,7 +16,7 @@ use mc_run::{Runner, Settings};
 use self::annealing::Movers;
 use self::tempered::Start;
 pub use self::tempered::Tempered;
-use crate::error::{check_count, check_size};
+use crate::error::check_count;
 use crate::parameter::{BoundedMixture, Parameters};
 use crate::recorder::target_names;
 use crate::resumable::{Codec, Resumable, resumable_methods};
@@ -169,7 +169,7 @@ impl<P: Proposal, L: Target, K> Smc<P, L, K> {
             1,
             1 << 20,
         )?;
-        check_size(
+        check::size(
             "the dimension of the likelihood",
             self.likelihood.dimension(),
             dimension,
@@ -182,13 +182,8 @@ impl<P: Proposal, L: Target, K> Smc<P, L, K> {
             MAX_VALUES / (4 * (dimension + 6)),
         )?;
         check_count("max_moves", max_moves.unwrap_or(1), 1, usize::MAX)?;
-        if !(0.1..=0.99).contains(&ess_fraction) {
-            return Err(Error::Parameter {
-                name: "ess_fraction",
-                rule: "from 0.1 to 0.99",
-                value: ess_fraction,
-            });
-        }
+        let is_usable = (0.1..=0.99).contains(&ess_fraction);
+        check::require(is_usable, "ess_fraction", "from 0.1 to 0.99", ess_fraction)?;
         let mut names = match parameters {
             Some(parameters) => parameters
                 .check_proper()

@@ -28,13 +28,13 @@ fn assert_steps_allocate_nothing<T: Clone + Send>(
 fn steps_allocate_nothing() {
     let target = density::from_target(target::from_fn(12, standard_normal));
     let metropolis = Metropolis::new(|_: &Vec<f64>, y, rng| y[3] += normal(rng));
-    let sweep = InPlace::sweep(
-        0..2000,
-        |_: &Vec<f64>, site: usize, _| (site % 12, 0.0),
-        |x, &site| x[site] *= -1.0,
-    );
-    assert_steps_allocate_nothing(RandomWalk::new(), target.clone());
-    assert_steps_allocate_nothing(Slice::new(), target.clone());
+    let sweep = InPlace::sweep(0..2000, |x: &mut Vec<f64>, site: usize, _, trial| {
+        if trial.accepts(0) {
+            x[site % 12] *= -1.0;
+        }
+    });
+    assert_steps_allocate_nothing(RandomWalk::adaptive(), target.clone());
+    assert_steps_allocate_nothing(Slice::adaptive(), target.clone());
     assert_steps_allocate_nothing(
         Block::bounded([(-9.0, 9.0); 12], AdaptiveMixture::new()),
         target.clone(),
@@ -42,12 +42,12 @@ fn steps_allocate_nothing() {
     let scan = Gibbs::random()
         .block(metropolis)
         .block(sweep)
-        .block(Block::coordinates(0..3, Slice::new()))
+        .block(Block::coordinates(0..3, Slice::adaptive()))
         .block(Block::field(
             |x: &Vec<f64>| &x[5..],
             |x| &mut x[5..],
             |_, x| standard_normal(x),
-            RandomWalk::new(),
+            RandomWalk::adaptive(),
         ));
     assert_steps_allocate_nothing(scan, target);
 }
@@ -56,7 +56,7 @@ fn steps_allocate_nothing() {
 fn the_driver_allocates_nothing_for_a_step() {
     let target = target::from_fn(3, standard_normal);
     let allocations = |thin| {
-        let driver = Driver::on_target(Slice::new(), &target)
+        let driver = Driver::on_target(Slice::adaptive(), &target)
             .warmup(0)
             .draws(100)
             .thin(thin)

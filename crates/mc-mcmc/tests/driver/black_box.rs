@@ -54,11 +54,11 @@ fn bad_parameters_and_starts_are_refused() {
     let run = |parameter| sample_fn([parameter], standard_normal).run();
     assert_refused(
         run(Parameter::between("p", 1.0, 0.0)),
-        "the lower bound of p must be below its upper bound, got 1.0 and 0.0",
+        "the bounds of p must be a lower and a higher number, got (1.0, 0.0)",
     );
     assert_refused(
         run(Parameter::between("p", f64::NAN, 0.0)),
-        "got NaN and 0.0",
+        "got (NaN, 0.0)",
     );
     assert_refused(run(Parameter::real("")), "empty");
     assert_refused(sample_fn([], standard_normal).run(), "got 0");
@@ -86,12 +86,12 @@ fn scales_from_a_millionth_to_a_million_around_a_far_mode() -> Result<(), Error>
     let names: Vec<String> = (0..7).map(|index| format!("x{index}")).collect();
     for draws in [
         sample_fn(reals(7), log_density).run()?.into_draws(),
-        Driver::on_target(RandomWalk::new(), &target)
+        Driver::on_target(RandomWalk::adaptive(), &target)
             .names(&names)
             .thin(10)
             .run()?
             .into_draws(),
-        Driver::on_target(Slice::new(), &target)
+        Driver::on_target(Slice::adaptive(), &target)
             .names(&names)
             .run()?
             .into_draws(),
@@ -173,7 +173,7 @@ fn far_modes_get_their_weights_or_a_warning() -> Result<(), Error> {
     assert_moments(&fit, "x0", 5.0, 75.25f64.sqrt());
 
     let starts = [-10.0, 10.0, 10.0, 10.0].map(|x| vec![x, 0.0]);
-    let walk = Driver::on_target(RandomWalk::new(), target::from_fn(2, two_modes))
+    let walk = Driver::on_target(RandomWalk::adaptive(), target::from_fn(2, two_modes))
         .starts(starts)
         .run()?;
     assert!(

@@ -31,6 +31,17 @@ fn symmetric_rule() -> Acceptance<usize> {
     })
 }
 
+/// The rules that go by r alone.
+fn rules<S>() -> [Acceptance<S>; 4] {
+    let own = Acceptance::from_fn(|_, _, log_ratio: f64| (log_ratio / 2.0 - log_ratio.abs()).exp());
+    [
+        Acceptance::Metropolis,
+        Acceptance::Lazy,
+        Acceptance::Barker,
+        own,
+    ]
+}
+
 fn pick(weights: &[f64], rng: &mut AnyRng<'_>) -> usize {
     WeightedAliasIndex::new(weights.to_vec())
         .unwrap()
@@ -134,6 +145,9 @@ fn rules_that_would_miss_the_target_are_refused() {
         exact_kernel(&unclipped),
         "an acceptance probability must be from 0 to 1",
     );
+    let in_place = InPlace::new(|_: &mut u8, _, trial| _ = trial.accepts(-1.0));
+    let uneven = in_place.with_acceptance(Acceptance::from_fn(|_, _, _| 0.5));
+    assert_refused(Driver::new(uneven, (), [0]).run(), "must give a(x, y)");
 }
 
 #[test]
@@ -143,7 +157,7 @@ fn samplers_follow_their_matrices() -> Result<(), Error> {
         let y = pick(&PROPOSAL[x], rng);
         (y, (PROPOSAL[y][x] / PROPOSAL[x][y]).ln())
     };
-    for rule in [Acceptance::Metropolis, Acceptance::Barker, symmetric_rule()] {
+    for rule in rules().into_iter().chain([symmetric_rule()]) {
         let kernel = Metropolis::hastings(|&x: &usize, y, rng| {
             let correction;
             (*y, correction) = propose(x, rng);
@@ -156,18 +170,19 @@ fn samplers_follow_their_matrices() -> Result<(), Error> {
         );
     }
 
-    let in_place = InPlace::new(
-        |&x: &usize, rng| {
-            let (y, correction) = propose(x, rng);
-            (y, correction + (LAW[y] / LAW[x]).ln())
-        },
-        |x, &y| *x = y,
-    );
-    assert_follows(
-        in_place.with_acceptance(Acceptance::Barker),
-        (),
-        &exact_kernel(&Acceptance::Barker)?,
-    );
+    let in_place = InPlace::new(|x: &mut usize, rng, trial| {
+        let (y, correction) = propose(*x, rng);
+        if trial.accepts(correction + (LAW[y] / LAW[*x]).ln()) {
+            *x = y;
+        }
+    });
+    for (rule, twin) in rules().into_iter().zip(rules()) {
+        assert_follows(
+            in_place.clone().with_acceptance(rule),
+            (),
+            &exact_kernel(&twin)?,
+        );
+    }
 
     let (logs, shape, blocks) = (log_densities(), [2, 2], [redraw(2), redraw(1)]);
     assert_follows(
@@ -185,6 +200,72 @@ fn samplers_follow_their_matrices() -> Result<(), Error> {
         (),
         &exact::random_scan(&logs, &shape, &[1.0, 3.0])?,
     );
+    Ok(())
+}
+
+#[test]
+fn whole_log_ratios_are_accepted_at_the_rate_of_each_rule() -> Result<(), Error> {
+    const MOVES: usize = 5000;
+    let (flip, mut rng) = (Chain::from_rows(&[[0.0, 1.0], [1.0, 0.0]])?, seeded(1));
+    for beta in [0.0, 0.4, 3.0, 1e300] {
+        for gain in [i32::MIN, -3, -1, 0, 1, 2, i32::MAX] {
+            for (rule, twin) in rules().into_iter().zip(rules()) {
+                let log_ratio = (beta * f64::from(gain)).clamp(-500.0, 500.0);
+                let rate = exact::metropolis_hastings(&[0.0, log_ratio], &flip, &twin)?.get(0, 1);
+                let sweep = InPlace::sweep(0..MOVES, |count: &mut f64, _, _, trial| {
+                    *count += f64::from(trial.accepts(gain))
+                });
+                let is_own = format!("{rule:?}") == "Custom";
+                let (mut sweep, mut count) = (
+                    sweep.with_acceptance(rule).with_inverse_temperature(beta)?,
+                    0.0,
+                );
+                let share = sweep
+                    .step(&mut (), &mut count, &mut rng)?
+                    .acceptance_probability;
+                assert_eq!(share, count / MOVES as f64);
+                // A rule of one's own is not asked about an infinite ratio.
+                let allowed =
+                    5.0 * (rate * (1.0 - rate) / MOVES as f64).sqrt() + 1.0 / MOVES as f64;
+                assert!(
+                    (share - rate).abs() <= allowed
+                        || is_own && beta * f64::from(gain) == f64::INFINITY,
+                    "{sweep:?}, {gain}: {share}, not {rate}"
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_sweep_round_a_ring_does_not_cycle() -> Result<(), Error> {
+    const SPINS: usize = 8;
+    let flips = InPlace::sweep(0..SPINS, |spins: &mut [i8; SPINS], site, _, trial| {
+        if trial.accepts(
+            -2 * spins[site] * (spins[(site + 1) % SPINS] + spins[(site + SPINS - 1) % SPINS]),
+        ) {
+            spins[site] *= -1;
+        }
+    });
+    for beta in [0.0, 0.5f64] {
+        let exact = (beta.tanh() + beta.tanh().powi(7)) / (1.0 + beta.tanh().powi(8));
+        let flips = flips.clone().with_inverse_temperature(beta)?;
+        let is_right = |flips| {
+            let fit = Driver::new(flips, (), [[1, -1, 1, -1, 1, -1, 1, -1]; 4])
+                .record(["bond"], |spins: &[i8; SPINS], values| {
+                    values[0] = f64::from(spins[3] * spins[4])
+                })
+                .draws(5000)
+                .run()?;
+            let bond = fit.trace("bond")?.estimate();
+            Ok::<_, Error>(bond.is_ok_and(|bond| {
+                (bond.value() - exact).abs() < 5.0 * bond.standard_error().min(0.03)
+            }))
+        };
+        assert!(is_right(flips.clone())?);
+        assert!(!is_right(flips.with_acceptance(Acceptance::Metropolis))?);
+    }
     Ok(())
 }
 
@@ -277,7 +358,7 @@ fn long_steps_are_rejected_and_short_ones_crawl() -> Result<(), Error> {
     let target = target::from_fn(1, crate::standard_normal);
     let mut sizes = Vec::new();
     for step_size in [0.1, 2.4, 50.0] {
-        let fit = Driver::on_target(RandomWalk::fixed(step_size)?, &target)
+        let fit = Driver::on_target(RandomWalk::new(step_size)?, &target)
             .draws(5000)
             .run()?;
         let exact = (2.0 / step_size).atan() / std::f64::consts::FRAC_PI_2;

@@ -78,14 +78,14 @@ impl Density<Vec<f64>> for Power {
 
 #[test]
 fn random_walk() {
-    check_tuned_kernel(RandomWalk::new());
+    check_tuned_kernel(RandomWalk::adaptive());
 }
 
 #[test]
 fn slice() {
-    check_tuned_kernel(Slice::new());
+    check_tuned_kernel(Slice::adaptive());
     // So narrow an interval runs into the limit on stepping out.
-    assert!(keeps_banana(&Slice::fixed(0.03).unwrap(), &Power(1.0)));
+    assert!(keeps_banana(&Slice::new(0.03).unwrap(), &Power(1.0)));
 }
 
 #[test]
@@ -124,21 +124,16 @@ fn moves_in_place_singly_and_in_sweeps() {
     for (rule, moves) in [
         (Acceptance::Metropolis, 1),
         (Acceptance::Metropolis, 16),
+        (Acceptance::Lazy, 16),
         (Acceptance::Barker, 16),
     ] {
         for power in [1.0, 1.2] {
-            let propose = move |x: &Vec<f64>, _, rng: &mut AnyRng<'_>| {
+            let kernel = InPlace::sweep(0..moves, move |x: &mut Vec<f64>, _, rng, trial| {
                 let shift = normal(rng);
-                (
-                    shift,
-                    if x[0] + shift > 0.0 {
-                        -power * shift
-                    } else {
-                        f64::NEG_INFINITY
-                    },
-                )
-            };
-            let kernel = InPlace::sweep(0..moves, propose, |x, shift| x[0] += shift);
+                if x[0] + shift > 0.0 && trial.accepts(-power * shift) {
+                    x[0] += shift;
+                }
+            });
             assert_eq!(
                 keeps_exponential(&kernel.with_acceptance(rule.clone()), &()),
                 power == 1.0
@@ -151,7 +146,7 @@ fn moves_in_place_singly_and_in_sweeps() {
 fn bounds_of_each_kind() {
     // Uniform on (2, 5), and exponential above 1 and below −1.
     let bounds = [(2.0, 5.0), (1.0, f64::INFINITY), (f64::NEG_INFINITY, -1.0)];
-    let kernel = Block::bounded(bounds, Slice::new());
+    let kernel = Block::bounded(bounds, Slice::adaptive());
     let exact = |rng: &mut AnyRng<'_>| {
         vec![
             2.0 + 3.0 * rng.sample::<f64, _>(Open01),
@@ -182,13 +177,13 @@ fn scans_of_every_kind_of_block() {
     let target = Power(1.0);
     let conditional = Update::from_fn(|x: &mut Vec<f64>, rng| x[1] = bend(x[0]) + normal(rng));
     let metropolis = Metropolis::new(|_: &Vec<f64>, y, rng| y[0] += normal(rng));
-    let slice = Block::coordinates([0], Slice::new());
+    let slice = Block::coordinates([0], Slice::adaptive());
     let mixture = Block::coordinates([1], AdaptiveMixture::new());
     let field = Block::field(
         |x: &Vec<f64>| &x[..1],
         |x| &mut x[..1],
         |x, first| banana(&[first[0], x[1]]),
-        RandomWalk::new(),
+        RandomWalk::adaptive(),
     );
 
     assert!(keeps_banana(

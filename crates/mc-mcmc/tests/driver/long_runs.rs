@@ -124,7 +124,7 @@ fn mixed_run(
             |state: &Mixed| &state.x[1..],
             |state| &mut state.x[1..],
             |state, x| hook(banana(&[state.x[0], x[0]])),
-            Slice::new(),
+            Slice::adaptive(),
         ));
     let target = density::from_fn(|state: &Mixed| hook(banana(&state.x)));
     let mut driver = Driver::new(
@@ -237,7 +237,7 @@ fn a_changed_run_is_refused_and_its_checkpoint_left_alone() -> Result<(), Error>
         let target = density::from_fn(move |x: &[f64]| {
             -(x[0] - 100.0).abs() / scale + if x[0] > 50.0 { shift } else { 0.0 }
         });
-        Driver::new(RandomWalk::fixed(step_size).unwrap(), target, [vec![0.0]])
+        Driver::new(RandomWalk::new(step_size).unwrap(), target, [vec![0.0]])
             .draws(10)
             .checkpoint(&path)
     };
@@ -282,7 +282,7 @@ fn files_are_overwritten_only_when_asked() -> Result<(), Error> {
         target::from_fn(1, standard_normal),
     );
     let run = || {
-        Driver::on_target(Slice::new(), &target)
+        Driver::on_target(Slice::adaptive(), &target)
             .chains(3)
             .draws(5)
             .stream_to(&stem)
@@ -307,7 +307,7 @@ fn a_time_limit_ends_a_run_and_the_observer_sees_it_through() -> Result<(), Erro
     let target = target::from_fn(1, standard_normal);
     let run = || {
         let reports = Arc::clone(&reports);
-        Driver::on_target(Slice::new(), &target)
+        Driver::on_target(Slice::adaptive(), &target)
             .warmup(100)
             .observe(move |progress| reports.lock().unwrap().push(*progress))
     };
@@ -331,7 +331,7 @@ fn a_time_limit_ends_a_run_and_the_observer_sees_it_through() -> Result<(), Erro
 #[test]
 fn running_statistics_summarise_every_draw() -> Result<(), Error> {
     let target = target::from_fn(1, standard_normal);
-    let run = || Driver::on_target(RandomWalk::new(), &target).draws(5000);
+    let run = || Driver::on_target(RandomWalk::adaptive(), &target).draws(5000);
     let (all, running) = (
         run().run()?.summary(),
         run().summarise_only().run()?.summary(),
@@ -459,7 +459,7 @@ fn smc_resumes_to_the_same_bits() -> Result<(), Error> {
         "particles has changed from 100 to 200",
     );
     assert_refused(
-        run(1.0).kernel(Slice::new()).run(),
+        run(1.0).kernel(Slice::adaptive()).run(),
         "the kernel must be set before the checkpoint",
     );
     Ok(())
@@ -519,7 +519,7 @@ fn stored_checkpoints_resume() -> Result<(), Error> {
         let likelihood = target::from_fn(1, |x| hook(-50.0 * x[0] * x[0]));
         let smc = Smc::new(Independent::new(StandardNormal, 1), likelihood)
             .particles(80)
-            .kernel(RandomWalk::new());
+            .kernel(RandomWalk::adaptive());
         path.into_iter()
             .fold(smc, Smc::checkpoint)
             .cancel_with(cancel)

@@ -14,37 +14,25 @@ fn plain_runs(threads: usize) -> [Draws; 3] {
     let metropolis = Metropolis::new(|_: &Vec<f64>, y, rng| y[0] += normal(rng));
     let scan = Gibbs::random()
         .block(metropolis)
-        .block(Block::coordinates([1], Slice::new()));
-    let flips = InPlace::sweep(
-        0..40,
-        |&up: &bool, _, _| ((), if up { -0.3 } else { 0.3 }),
-        |up, ()| *up = !*up,
-    );
+        .block(Block::coordinates([1], Slice::adaptive()));
+    let flips = InPlace::sweep(0..40, |up: &mut bool, _, _, trial| {
+        *up ^= trial.accepts(if *up { -0.3 } else { 0.3 })
+    });
     let flips = Driver::new(flips.with_acceptance(Acceptance::Barker), (), [true; 3]);
     let line = sample_fn([Parameter::positive("s")], standard_normal);
-    [
-        Driver::on_target(scan, target::from_fn(2, banana))
-            .draws(50)
-            .seed(1)
-            .threads(threads)
-            .run()
-            .unwrap()
-            .into_draws(),
-        flips
-            .draws(50)
-            .seed(1)
-            .threads(threads)
-            .run()
-            .unwrap()
-            .into_draws(),
-        line.warmup(0)
-            .draws(50)
-            .seed(1)
-            .threads(threads)
-            .run()
-            .unwrap()
-            .into_draws(),
-    ]
+    let scan = Driver::on_target(scan, target::from_fn(2, banana));
+    macro_rules! draws {
+        ($driver:expr) => {
+            $driver
+                .draws(50)
+                .seed(1)
+                .threads(threads)
+                .run()
+                .unwrap()
+                .into_draws()
+        };
+    }
+    [draws!(scan), draws!(flips), draws!(line.warmup(0))]
 }
 
 fn fitted_runs(threads: usize) -> (Draws, Draws, u64) {
@@ -104,7 +92,7 @@ fn seeded_draws_are_pinned() {
 fn a_chain_depends_on_neither_the_other_chains_nor_the_length() -> Result<(), Error> {
     let target = target::from_fn(2, banana);
     let run = |chains, draws| {
-        Driver::on_target(RandomWalk::fixed(1.0)?, &target)
+        Driver::on_target(RandomWalk::new(1.0)?, &target)
             .chains(chains)
             .draws(draws)
             .run()
@@ -123,7 +111,7 @@ fn a_chain_depends_on_neither_the_other_chains_nor_the_length() -> Result<(), Er
 #[test]
 fn the_callers_generator_drives_a_serial_run() -> Result<(), Error> {
     let target = target::from_fn(1, standard_normal);
-    let run = |rng: &mut Lcg| Driver::on_target(Slice::new(), &target).run_with(rng);
+    let run = |rng: &mut Lcg| Driver::on_target(Slice::adaptive(), &target).run_with(rng);
     let mut rng = Lcg::minstd(1).unwrap();
     let (again, first, second) = (run(&mut rng.clone())?, run(&mut rng)?, run(&mut rng)?);
     assert!(first.draws() == again.draws() && first.draws() != second.draws());

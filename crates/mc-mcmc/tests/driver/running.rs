@@ -63,7 +63,7 @@ fn bad_options_are_refused() {
     );
     assert_refused(driver().record(["a", "a"], |_, _| ()).run(), "`a` twice");
     assert_refused(
-        RandomWalk::fixed(-0.1),
+        RandomWalk::new(-0.1),
         "step_size must be finite and positive, got -0.1",
     );
     assert_refused(Gibbs::weighted([1.0, f64::NAN]), "weights[1]");
@@ -77,7 +77,7 @@ fn bad_options_are_refused() {
         Driver::new(short, (), [0]).run(),
         "the number of blocks must be 2, got 1",
     );
-    let endless = InPlace::sweep(0.., |_: &u8, _: u64, _| ((), 0.0), |_, ()| ());
+    let endless = InPlace::sweep(0.., |_: &mut u8, _: u64, _, trial| _ = trial.accepts(0));
     assert_refused(Driver::new(endless, (), [0]).run(), "the number of sites");
 
     let target = density::from_fn(standard_normal);
@@ -86,13 +86,13 @@ fn bad_options_are_refused() {
         (vec![1, 1], "coordinates[1]"),
         (vec![], "got 0"),
     ] {
-        let block = Block::coordinates(coordinates, Slice::new());
+        let block = Block::coordinates(coordinates, Slice::adaptive());
         assert_refused(
             Driver::new(block, target.clone(), [vec![0.0; 2]]).run(),
             words,
         );
     }
-    let ragged = Driver::new(Slice::new(), target, [vec![0.0; 2], vec![0.0; 3]]);
+    let ragged = Driver::new(Slice::adaptive(), target, [vec![0.0; 2], vec![0.0; 3]]);
     assert_refused(
         ragged.run(),
         "chain 1 failed: the number of variables must be 2, got 3",
@@ -103,7 +103,7 @@ fn bad_options_are_refused() {
 fn a_bad_start_names_its_chain_and_coordinate() {
     let target = target::from_fn(2, |x| x[0].ln() + standard_normal(x));
     let run = |start: Vec<f64>| {
-        Driver::on_target(Slice::new(), &target)
+        Driver::on_target(Slice::adaptive(), &target)
             .starts([vec![1.0; 2], start])
             .run()
     };
@@ -118,7 +118,7 @@ fn a_bad_start_names_its_chain_and_coordinate() {
     assert_refused(run(vec![1.0]), "the length of the state must be 2, got 1");
     let nowhere = target::from_fn(1, |_| f64::NEG_INFINITY);
     assert_refused(
-        Driver::on_target(Slice::new(), nowhere).run(),
+        Driver::on_target(Slice::adaptive(), nowhere).run(),
         "chain 0 cannot start in 200 attempts",
     );
 }
@@ -131,7 +131,7 @@ fn random_starts_look_for_the_support() -> Result<(), Error> {
             dimension,
             |x| if inside(x) { 0.0 } else { f64::NEG_INFINITY },
         );
-        let fit = Driver::on_target(Slice::new(), target)
+        let fit = Driver::on_target(Slice::adaptive(), target)
             .warmup(0)
             .draws(0)
             .run()?;
@@ -154,7 +154,7 @@ fn nan_and_failures_at_proposals_are_rejected_and_counted() -> Result<(), Error>
     let starts = vec![vec![1.0]; 4];
     let metropolis = Metropolis::new(|_: &Vec<f64>, y, rng| y[0] += 2.0 * normal(rng));
     for draws in [
-        Driver::new(Slice::new(), target.clone(), starts.clone())
+        Driver::new(Slice::adaptive(), target.clone(), starts.clone())
             .warmup(0)
             .run()?
             .into_draws(),
@@ -172,7 +172,9 @@ fn nan_and_failures_at_proposals_are_rejected_and_counted() -> Result<(), Error>
     }
     assert_eq!(undefined.into_inner(), 0);
 
-    let sweep = InPlace::sweep(0..100, |_: &u8, _, _| ((), f64::NAN), |x, ()| *x = 1);
+    let sweep = InPlace::sweep(0..100, |x: &mut u8, _, _, trial| {
+        *x |= u8::from(trial.accepts(f64::NAN))
+    });
     let fit = Driver::new(sweep, (), [0]).draws(3).run()?;
     assert_eq!(
         (fit.states(), run_warnings(&fit)),
@@ -191,7 +193,7 @@ fn an_infinite_density_is_an_error() {
         }
     });
     assert_refused(
-        Driver::on_target(Slice::new(), target).run(),
+        Driver::on_target(Slice::adaptive(), target).run(),
         "must be finite, got inf",
     );
 }
@@ -231,7 +233,7 @@ fn a_failure_or_panic_names_its_chain_and_keeps_the_draws() {
 #[test]
 fn a_run_stops_at_its_target_ess_or_says_why_not() -> Result<(), Error> {
     let target = target::from_fn(3, standard_normal);
-    let driver = Driver::on_target(RandomWalk::new(), &target);
+    let driver = Driver::on_target(RandomWalk::adaptive(), &target);
     let fit = driver.clone().until_ess(1000.0).run()?;
     let ess = fit.summary().least_ess().unwrap();
     assert!(
@@ -259,8 +261,8 @@ fn every_short_warm_up_runs() -> Result<(), Error> {
     let target = target::from_fn(2, standard_normal);
     for warmup in 0..=200 {
         let scan = Gibbs::random()
-            .block(Slice::new())
-            .block(Block::coordinates([1], RandomWalk::new()));
+            .block(Slice::adaptive())
+            .block(Block::coordinates([1], RandomWalk::adaptive()));
         let fits = [
             Driver::on_target(scan, &target)
                 .chains(2)
@@ -353,7 +355,7 @@ fn a_scan_evaluates_each_proposal_once() -> Result<(), Error> {
         calls.fetch_add(1, Ordering::Relaxed);
         standard_normal(x)
     });
-    let walk = RandomWalk::fixed(1.0)?;
+    let walk = RandomWalk::new(1.0)?;
     let scan =
         Gibbs::systematic().blocks((0..5).map(|axis| Block::coordinates([axis], walk.clone())));
     Driver::new(scan, target, [vec![0.0; 5]])
@@ -371,8 +373,8 @@ fn blocks_tune_themselves_in_both_scans() -> Result<(), Error> {
     });
     for scan in [Gibbs::systematic(), Gibbs::weighted([1.0, 2.0])?] {
         let scan = scan
-            .block(Block::coordinates([0, 1], RandomWalk::new()))
-            .block(Block::coordinates([2], Slice::new()));
+            .block(Block::coordinates([0, 1], RandomWalk::adaptive()))
+            .block(Block::coordinates([2], Slice::adaptive()));
         let fit = Driver::on_target(scan, &target).thin(10).run()?;
         assert_moments(&fit, "x[1]", 0.0, 1e-3);
         assert_moments(&fit, "x[2]", 0.0, 2f64.sqrt());
@@ -384,7 +386,7 @@ fn blocks_tune_themselves_in_both_scans() -> Result<(), Error> {
 #[test]
 fn the_random_walk_learns_the_covariance() -> Result<(), Error> {
     let target = target::from_fn(2, |x| standard_normal(&[x[0], 10.0 * (x[1] - 3.0 * x[0])]));
-    let fit = Driver::on_target(RandomWalk::new(), target).run()?;
+    let fit = Driver::on_target(RandomWalk::adaptive(), target).run()?;
     let covariance = fit.tuned().step_covariance().unwrap();
     assert!(
         (covariance[[0, 1]] / covariance[[0, 0]] - 3.0).abs() < 0.05,

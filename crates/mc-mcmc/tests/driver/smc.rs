@@ -38,11 +38,11 @@ fn assert_evidence(fit: &SmcFit, log_exact: f64) {
 fn each_kernel_finds_a_conjugate_posterior() -> Result<(), Error> {
     let likelihood = target::from_fn(3, |x| measured(x) - 1500.0);
     let smc = Smc::new(prior(3), &likelihood).particles(1000);
-    let scan =
-        Gibbs::systematic().blocks((0..3).map(|axis| Block::coordinates([axis], Slice::new())));
+    let scan = Gibbs::systematic()
+        .blocks((0..3).map(|axis| Block::coordinates([axis], Slice::adaptive())));
     for fit in [
         smc.clone().run()?,
-        smc.clone().kernel(RandomWalk::new()).run()?,
+        smc.clone().kernel(RandomWalk::adaptive()).run()?,
         smc.kernel(scan).run()?,
     ] {
         assert_evidence(&fit, log_evidence(3) - 1500.0);
@@ -137,7 +137,7 @@ fn trouble_is_reported() -> Result<(), Error> {
         "panicked with `no data`",
     );
 
-    let crawling = smc().kernel(RandomWalk::fixed(1e-4)?).max_moves(4).run()?;
+    let crawling = smc().kernel(RandomWalk::new(1e-4)?).max_moves(4).run()?;
     assert!(matches!(
         run_warnings(&crawling)[0],
         RunWarning::Unmixed { moves: 4, .. }

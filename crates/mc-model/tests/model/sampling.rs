@@ -48,11 +48,11 @@ fn each_sampler_finds_a_conjugate_posterior() {
             .run()
             .unwrap()
             .into_draws(),
-        Driver::on_target(RandomWalk::new(), &model)
+        Driver::on_target(RandomWalk::adaptive(), &model)
             .run()
             .unwrap()
             .into_draws(),
-        Driver::on_target(Slice::new(), &model)
+        Driver::on_target(Slice::adaptive(), &model)
             .run()
             .unwrap()
             .into_draws(),

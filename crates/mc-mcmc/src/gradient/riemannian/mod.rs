@@ -5,6 +5,7 @@ mod integrator;
 use std::fmt;
 use std::sync::Arc;
 
+use mc_classic::check;
 use mc_classic::prelude::*;
 use mc_rng::AnyRng;
 use mc_simd::exp;
@@ -14,7 +15,7 @@ use self::integrator::Space;
 use super::check::Evaluate;
 use super::hmc::MOST_STEPS;
 use super::walker::DIVERGENCE;
-use crate::error::{check_count, check_positive};
+use crate::error::check_count;
 use crate::resumable::check_saved;
 use crate::{Error, GradientDensity, Kernel, Resumable, Step};
 
@@ -122,7 +123,7 @@ impl<'a> RiemannianHmc<'a> {
     pub fn new(metric: Metric<'a>, step_size: f64, steps: usize) -> Result<Self, Error> {
         Ok(Self {
             metric,
-            step_size: check_positive("step_size", step_size)?,
+            step_size: check::positive("step_size", step_size)?,
             steps: check_count("steps", steps, 1, MOST_STEPS)?,
             space: None,
             ending: None,
