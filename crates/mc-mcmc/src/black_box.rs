@@ -55,7 +55,7 @@ pub fn try_sample_fn(
     parameters: impl IntoIterator<Item = Parameter>,
     log_density: impl Fn(&[f64]) -> Result<f64, Failure> + Send + Sync,
 ) -> Driver<'static, BoundedMixture, impl Density<Vec<f64>> + Clone + Send, Vec<f64>> {
-    let parameters = Parameters::new(parameters);
+    let (parameters, fault) = Parameters::new(parameters);
     let (priors, starts) = (parameters.clone(), parameters.clone());
     let posterior =
         density::try_from_fn(move |x: &[f64]| match priors.log_prior(x.iter().copied()) {
@@ -65,5 +65,6 @@ pub fn try_sample_fn(
     let starts = Starts::Drawn(Arc::new(move |attempt, rng| starts.start(attempt, rng)));
     Driver::from_starts(parameters.kernel(), posterior, starts)
         .topping_up()
+        .refusing(fault)
         .names(parameters.names())
 }

@@ -10,6 +10,11 @@ use mc_classic::{Failure, GradientTarget, Points, Target, check};
 use crate::Error;
 
 /// An unnormalised log density on states of any type. Each chain gets its own clone.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a density on states of type `{S}`",
+    note = "wrap a closure in `density::from_fn`, and a `Target` in `density::from_target`",
+    note = "the closure's argument must borrow from the starts: `&[f64]` serves `Vec<f64>`"
+)]
 pub trait Density<S> {
     /// The log density at `state`, which is −∞ outside the support.
     ///
@@ -19,7 +24,18 @@ pub trait Density<S> {
     fn log_density(&mut self, state: &S) -> Result<f64, Failure>;
 }
 
+impl<S, T: Density<S> + ?Sized> Density<S> for &mut T {
+    #[inline]
+    fn log_density(&mut self, state: &S) -> Result<f64, Failure> {
+        (**self).log_density(state)
+    }
+}
+
 /// A [`Density`] on real vectors that also gives its gradient.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no gradient, which this kernel needs",
+    note = "use `density::from_target(target::from_gradient_fn(..))`, or a kernel such as `Slice`"
+)]
 pub trait GradientDensity: Density<Vec<f64>> {
     /// Writes the gradient of the log density at `position`, and returns the log density.
     ///

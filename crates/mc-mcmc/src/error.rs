@@ -186,6 +186,9 @@ pub enum Error {
     /// Importance weights were refused.
     #[error(transparent)]
     Weights(Box<mc_is::Error>),
+    /// A model was refused.
+    #[error(transparent)]
+    Model(Box<mc_model::Error>),
     /// A finite chain was refused.
     #[error(transparent)]
     Markov(Box<mc_markov::Error>),
@@ -205,7 +208,7 @@ macro_rules! boxed_from {
     )*};
 }
 
-boxed_from!(Draws: mc_diag::Error, Markov: mc_markov::Error, Weights: mc_is::Error);
+boxed_from!(Draws: mc_diag::Error, Markov: mc_markov::Error, Model: mc_model::Error, Weights: mc_is::Error);
 
 impl From<mc_rng::Error> for Error {
     fn from(error: mc_rng::Error) -> Self {

@@ -20,14 +20,12 @@
 //! 3i + j. A block of several coordinates counts all their combinations.
 
 use mc_classic::check;
-use mc_markov::Chain;
+use mc_markov::{Chain, MAX_TRANSITIONS};
 use mc_simd::{exp, ln};
+use ndarray::Array2;
 
 use crate::error::{check_all_positive, check_count};
 use crate::{Acceptance, Error};
-
-/// The most transitions that a Gibbs scan's matrix may have.
-pub const MAX_TRANSITIONS: usize = 1 << 28;
 
 /// The chain that proposes with `proposal` and accepts by `acceptance`:
 /// P(x, y) = Q(x, y)a(x, y) off the diagonal, with the rejected mass on it.
@@ -43,24 +41,49 @@ pub fn metropolis_hastings(
     acceptance: &Acceptance<usize>,
 ) -> Result<Chain, Error> {
     check_log_densities(log_densities, proposal.states())?;
-    let mut transitions = Vec::new();
+    let states = log_densities.len();
+    if proposal.is_sparse() {
+        let mut transitions = Vec::new();
+        for_each_transition(
+            log_densities,
+            proposal,
+            acceptance,
+            |from, to, probability| transitions.push((from, to, probability)),
+        )?;
+        return Ok(Chain::from_triplets(states, transitions)?);
+    }
+    let mut matrix = Array2::zeros((states, states));
+    for_each_transition(
+        log_densities,
+        proposal,
+        acceptance,
+        |from, to, probability| matrix[[from, to]] = probability,
+    )?;
+    Ok(Chain::from_array(matrix)?)
+}
+
+fn for_each_transition(
+    log_densities: &[f64],
+    proposal: &Chain,
+    acceptance: &Acceptance<usize>,
+    mut visit: impl FnMut(usize, usize, f64),
+) -> Result<(), Error> {
     for (from, &here) in log_densities.iter().enumerate() {
-        let mut stay = 0.0;
-        for (to, forward) in proposal.row(from) {
-            let log_ratio = match here {
-                f64::NEG_INFINITY => f64::INFINITY,
-                _ => (log_densities[to] - here) + (ln(proposal.get(to, from)) - ln(forward)),
+        let mut stay = proposal.get(from, from);
+        for (to, forward) in proposal.row(from).filter(|&(to, _)| to != from) {
+            let log_ratio = match (here, proposal.get(to, from)) {
+                (f64::NEG_INFINITY, _) => f64::INFINITY,
+                (_, 0.0) => f64::NEG_INFINITY,
+                (_, back) if back == forward => log_densities[to] - here,
+                (_, back) => (log_densities[to] - here) + (ln(back) - ln(forward)),
             };
-            let accepted = match to == from {
-                true => 0.0,
-                false => acceptance.probability(&from, &to, log_ratio)?,
-            };
-            transitions.push((from, to, forward * accepted));
+            let accepted = acceptance.probability(&from, &to, log_ratio)?;
+            visit(from, to, forward * accepted);
             stay += forward * (1.0 - accepted);
         }
-        transitions.push((from, from, stay));
+        visit(from, from, stay);
     }
-    Ok(Chain::from_triplets(log_densities.len(), transitions)?)
+    Ok(())
 }
 
 /// The chain that picks a block with a probability in proportion to its weight, and redraws it
@@ -75,20 +98,31 @@ pub fn random_scan(
     shape: &[usize],
     weights: &[f64],
 ) -> Result<Chain, Error> {
-    let blocks = blocks(log_densities, shape)?;
+    let in_a_row = shape
+        .iter()
+        .fold(0, |sum: usize, &size| sum.saturating_add(size));
+    let blocks = blocks(log_densities, shape, in_a_row)?;
     check::size("the number of weights", weights.len(), shape.len())?;
     check_all_positive("weights", weights)?;
-    check_transitions(log_densities.len(), shape.iter().sum())?;
     let largest = mc_simd::slice::max(weights);
     let total: f64 = weights.iter().map(|weight| weight / largest).sum();
-    let transitions = blocks.iter().zip(weights).flat_map(|(block, weight)| {
-        let share = weight / largest / total;
-        (0..log_densities.len()).flat_map(move |from| {
-            block
-                .redraw(from)
-                .map(move |(to, probability)| (from, to, share * probability))
-        })
-    });
+    let shares: Vec<f64> = weights
+        .iter()
+        .map(|weight| weight / largest / total)
+        .collect();
+    let mut transitions = Vec::new();
+    for from in 0..log_densities.len() {
+        let mut stay = 0.0;
+        for (block, share) in blocks.iter().zip(&shares) {
+            for to in block.line(from) {
+                match to == from {
+                    true => stay += share * block.conditional[to],
+                    false => transitions.push((from, to, share * block.conditional[to])),
+                }
+            }
+        }
+        transitions.push((from, from, stay));
+    }
     Ok(Chain::from_triplets(log_densities.len(), transitions)?)
 }
 
@@ -99,24 +133,29 @@ pub fn random_scan(
 /// If the sizes do not agree, a log density is NaN or +∞, all are −∞, or there would be more than
 /// [`MAX_TRANSITIONS`].
 pub fn systematic_scan(log_densities: &[f64], shape: &[usize]) -> Result<Chain, Error> {
-    let (blocks, states) = (blocks(log_densities, shape)?, log_densities.len());
-    check_transitions(states, states)?;
+    let states = log_densities.len();
+    let blocks = blocks(log_densities, shape, states)?;
     // Each block is redrawn once, so only one path leads from a state to another.
-    let transitions = (0..states).flat_map(|from| {
-        blocks.iter().fold(vec![(from, from, 1.0)], |paths, block| {
-            let extend = |(_, at, so_far): (usize, usize, f64)| {
-                block
-                    .redraw(at)
-                    .map(move |(to, probability)| (from, to, so_far * probability))
-            };
-            paths.into_iter().flat_map(extend).collect()
-        })
-    });
-    Ok(Chain::from_triplets(states, transitions)?)
+    let mut matrix = Array2::zeros((states, states));
+    for (from, mut row) in matrix.rows_mut().into_iter().enumerate() {
+        row[from] = 1.0;
+        for block in &blocks {
+            // The states reached so far agree with `from` in this block and the later ones.
+            let span = block.size * block.stride;
+            let (within, offset) = (from % span, from % block.stride);
+            for start in (0..states).step_by(span) {
+                let so_far = row[start + within];
+                for to in (0..block.size).map(|value| start + offset + value * block.stride) {
+                    row[to] = so_far * block.conditional[to];
+                }
+            }
+        }
+    }
+    Ok(Chain::from_array(matrix)?)
 }
 
 /// One block of a product space.
-struct Block {
+struct Axis {
     size: usize,
     /// The gap between the numbers of states that differ by one in this block.
     stride: usize,
@@ -124,62 +163,60 @@ struct Block {
     conditional: Vec<f64>,
 }
 
-impl Block {
+impl Axis {
     fn new(log_densities: &[f64], size: usize, stride: usize) -> Self {
-        let mut block = Self {
+        let mut conditional = vec![0.0; log_densities.len()];
+        for start in (0..log_densities.len()).step_by(size * stride) {
+            for first in start..start + stride {
+                let line = || (0..size).map(|value| first + value * stride);
+                let top = line()
+                    .map(|state| log_densities[state])
+                    .fold(f64::NEG_INFINITY, f64::max);
+                let mut total = 0.0;
+                for state in line() {
+                    // Where the other blocks have probability 0, any law will do.
+                    conditional[state] = if top.is_finite() {
+                        exp(log_densities[state] - top)
+                    } else {
+                        1.0
+                    };
+                    total += conditional[state];
+                }
+                line().for_each(|state| conditional[state] /= total);
+            }
+        }
+        Self {
             size,
             stride,
-            conditional: vec![0.0; log_densities.len()],
-        };
-        for first in (0..log_densities.len()).filter(|state| (state / stride).is_multiple_of(size))
-        {
-            let line = block.line(first);
-            let top = line
-                .clone()
-                .map(|state| log_densities[state])
-                .fold(f64::NEG_INFINITY, f64::max);
-            // Where the other blocks have probability 0, any law will do.
-            let weight = |state: usize| match top {
-                f64::NEG_INFINITY => 1.0,
-                _ => exp(log_densities[state] - top),
-            };
-            let total: f64 = line.clone().map(weight).sum();
-            line.for_each(|state| block.conditional[state] = weight(state) / total);
+            conditional,
         }
-        block
     }
 
     /// The states that differ from `state` in this block at most.
-    fn line(&self, state: usize) -> impl Iterator<Item = usize> + Clone + use<> {
+    fn line(&self, state: usize) -> impl Iterator<Item = usize> {
         let first = state - state / self.stride % self.size * self.stride;
-        (first..).step_by(self.stride).take(self.size)
-    }
-
-    fn redraw(&self, state: usize) -> impl Iterator<Item = (usize, f64)> {
-        self.line(state).map(|to| (to, self.conditional[to]))
+        (0..self.size).map(move |value| first + value * self.stride)
     }
 }
 
-fn blocks(log_densities: &[f64], shape: &[usize]) -> Result<Vec<Block>, Error> {
+/// The blocks of a space whose matrix will have so many transitions `in_a_row`.
+fn blocks(log_densities: &[f64], shape: &[usize], in_a_row: usize) -> Result<Vec<Axis>, Error> {
     check_count("the number of blocks", shape.len(), 1, 64)?;
     let mut stride = shape
         .iter()
         .fold(1, |states: usize, &size| states.saturating_mul(size));
     check_log_densities(log_densities, stride)?;
-    let block = |&size: &usize| {
-        stride /= size;
-        Block::new(log_densities, size, stride)
-    };
-    Ok(shape.iter().map(block).collect())
-}
-
-fn check_transitions(states: usize, in_a_row: usize) -> Result<usize, mc_classic::Error> {
     check_count(
         "the number of transitions",
-        states.saturating_mul(in_a_row),
+        stride.saturating_mul(in_a_row),
         1,
         MAX_TRANSITIONS,
-    )
+    )?;
+    let block = |&size: &usize| {
+        stride /= size;
+        Axis::new(log_densities, size, stride)
+    };
+    Ok(shape.iter().map(block).collect())
 }
 
 fn check_log_densities(values: &[f64], states: usize) -> Result<(), Error> {

@@ -32,6 +32,10 @@ pub(crate) const DIVERGENT: &str = "divergent__";
 /// assert!((fit.trace("x")?.mean()? - 0.5).abs() < 0.04);
 /// # Ok::<(), Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot update a `{S}` under the target `{T}`",
+    note = "kernels on real vectors take states of type `Vec<f64>`; for a part of another state, use `Block::field`"
+)]
 pub trait Kernel<S, T: ?Sized = ()> {
     /// Updates `state` once.
     ///
@@ -182,7 +186,10 @@ impl Tally {
     /// The steps as one.
     #[inline]
     pub(crate) fn total(self) -> Step {
-        let mean = self.acceptance / self.steps.max(1) as f64;
+        let mean = match self.steps {
+            0 | 1 => self.acceptance,
+            steps => self.acceptance / steps as f64,
+        };
         Step {
             undefined: self.undefined,
             ..Step::new(self.accepted, mean)

@@ -37,9 +37,11 @@
 //! # Conventions
 //!
 //! - A log density need not be normalised, and is −∞ outside its support. A proposal at which it is
-//!   NaN, or fails recoverably, is rejected and counted. +∞ is an error.
+//!   NaN, or fails recoverably, is rejected and counted. +∞ is an error, but within a trajectory it
+//!   counts as NaN.
 //! - A *step* is one update by a kernel. A *draw* is what is recorded of a state. *Warm-up* is the
 //!   burn-in: its steps are discarded, and all tuning ends with it.
+//! - A kernel from `new(step_size)` keeps that size. One from `adaptive()` learns it in warm-up.
 //! - Chains and coordinates count from 0. Default names count from 1, as in Stan: `x[1]`.
 //! - A name that ends in `__`, such as `lp__` or `divergent__`, is a per-draw statistic.
 //!
@@ -103,7 +105,7 @@
 //! let mut x = vec![0.0];
 //! for _ in 0..10 {
 //!     let step = kernel.step(&mut target, &mut x, &mut rng)?;
-//!     assert_eq!(step.accepted, kernel.last_proposal() == x);
+//!     assert_eq!(step.accepted, kernel.last_proposal() == Some(&x));
 //! }
 //! # Ok::<(), Error>(())
 //! ```
@@ -149,8 +151,9 @@
 //!
 //! # Limits
 //!
-//! A run has at most [`MAX_CHAINS`] chains, and keeps at most [`MAX_VALUES`] numbers in memory. No
-//! diagnostic can see a mode that no chain has reached; where there may be one, use [`Smc`].
+//! A run has at most [`MAX_CHAINS`] chains, and keeps at most [`MAX_VALUES`] numbers in memory. A
+//! list of parameters, bounds, coordinates or blocks has at most 2²⁰ entries. No diagnostic can see
+//! a mode that no chain has reached; where there may be one, use [`Smc`].
 //!
 //! # Features
 //!
@@ -221,8 +224,8 @@ pub mod prelude {
 
     pub use crate::{
         Acceptance, AdaptiveMixture, AnyRng, Block, Density, Draws, Driver, Error, Failure, Fit,
-        Gibbs, InPlace, Kernel, Metropolis, Parameter, RandomWalk, Slice, Smc, Step, Trace, Update,
-        Warning, density, sample_fn, target, try_sample_fn,
+        Gibbs, InPlace, Kernel, Metropolis, Parameter, RandomWalk, Slice, Smc, Step, Trace, Trial,
+        Update, Warning, density, sample_fn, target, try_sample_fn,
     };
     pub use crate::{Algorithm, Hmc, Mala, MassForm, MassMatrix, Nuts, RiemannianHmc, sample};
 }

@@ -4,10 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use mc_classic::distr::{LogDensity, Open01, Quantile, Uniform};
-use mc_classic::{Law, Points, Proposal};
+use mc_classic::{Error as Invalid, Law, Points, Proposal};
 use mc_rng::{AnyRng, RngExt};
 
 use crate::driver::disperse;
+use crate::error::{MOST_LISTED, collect_at_most};
 use crate::gibbs::{Bounds, Interval};
 use crate::{AdaptiveMixture, Block, Error};
 
@@ -25,6 +26,8 @@ pub struct Parameter {
     name: String,
     interval: Interval,
     prior: Option<Arc<dyn Prior>>,
+    /// The log density of a flat prior, which need not be worked out at each point.
+    level: Option<f64>,
 }
 
 impl Parameter {
@@ -41,13 +44,12 @@ impl Parameter {
     /// A number between two bounds, either of which may be infinite, with a flat prior. A run
     /// fails at its start unless `lower` is below `upper`.
     pub fn between(name: impl Into<String>, lower: f64, upper: f64) -> Self {
-        let prior = Uniform::new(lower, upper)
-            .ok()
-            .map(|uniform| Arc::new(uniform) as _);
+        let uniform = Uniform::new(lower, upper).ok();
         Self {
             name: name.into(),
             interval: Interval { lower, upper },
-            prior,
+            level: Some(uniform.map_or(0.0, |uniform| uniform.log_density(lower))),
+            prior: uniform.map(|uniform| Arc::new(uniform) as _),
         }
     }
 
@@ -64,6 +66,7 @@ impl Parameter {
             name: name.into(),
             interval,
             prior: Some(Arc::new(prior)),
+            level: None,
         }
     }
 
@@ -80,9 +83,7 @@ impl Parameter {
     /// draws are mostly absurd.
     fn start(&self, attempt: usize, rng: &mut AnyRng<'_>) -> f64 {
         match &self.prior {
-            Some(prior) if attempt.is_multiple_of(2) && self.interval.check("").is_ok() => {
-                self.draw(&**prior, rng)
-            }
+            Some(prior) if attempt.is_multiple_of(2) => self.draw(&**prior, rng),
             Some(_) => {
                 let plain = disperse(attempt, rng);
                 if self.interval.contains(plain) {
@@ -110,12 +111,21 @@ impl fmt::Debug for Parameter {
 /// The default kernel for parameters with bounds.
 pub(crate) type BoundedMixture = Block<AdaptiveMixture, Bounds>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Parameters(Arc<[Parameter]>);
 
 impl Parameters {
-    pub(crate) fn new(parameters: impl IntoIterator<Item = Parameter>) -> Self {
-        Self(parameters.into_iter().collect())
+    /// The list, and what is wrong with it. A refused list is empty.
+    pub(crate) fn new(parameters: impl IntoIterator<Item = Parameter>) -> (Self, Option<Invalid>) {
+        let checked = collect_at_most("the number of parameters", parameters, MOST_LISTED).and_then(|list| {
+    if list.is_empty() {
+        return Err(Invalid::Unsupported { option: "the list of parameters", needs: "a Parameter for each coordinate of your function's argument, but is empty" });
+    }
+    list.iter().try_for_each(|parameter| parameter.interval.check(&parameter.name))?;
+    Ok(Self(list.into()))
+});
+        let fault = checked.as_ref().err().cloned();
+        (checked.unwrap_or_default(), fault)
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = String> {
@@ -123,9 +133,9 @@ impl Parameters {
     }
 
     pub(crate) fn kernel(&self) -> BoundedMixture {
-        let intervals = self.0.iter().map(|parameter| parameter.interval).collect();
+        let intervals = self.0.iter().map(|parameter| parameter.interval);
         Block::through(
-            Bounds::new(self.names().collect(), intervals),
+            Bounds::new(self.names().zip(intervals)),
             AdaptiveMixture::new(),
         )
     }
@@ -138,29 +148,20 @@ impl Parameters {
     }
 
     pub(crate) fn log_prior(&self, point: impl IntoIterator<Item = f64>) -> f64 {
-        let term = |(parameter, x): (&Parameter, f64)| match &parameter.prior {
+        let term = |(parameter, x): (&Parameter, f64)| match (parameter.level, &parameter.prior) {
             _ if !parameter.interval.contains(x) => f64::NEG_INFINITY,
-            Some(prior) => prior.log_density(x),
-            None => 0.0,
+            (None, Some(prior)) => prior.log_density(x),
+            (level, _) => level.unwrap_or(0.0),
         };
         self.0.iter().zip(point).map(term).sum()
     }
 
     /// Refuses parameters that do not make a law.
     pub(crate) fn check_proper(&self) -> Result<(), Error> {
-        self.0.iter().try_for_each(
-            |Parameter {
-                 name,
-                 interval,
-                 prior,
-             }| {
-                interval.check(name)?;
-                prior
-                    .as_ref()
-                    .map(drop)
-                    .ok_or_else(|| Error::NoPrior { name: name.clone() })
-            },
-        )
+        match self.0.iter().find(|parameter| parameter.prior.is_none()) {
+            Some(Parameter { name, .. }) => Err(Error::NoPrior { name: name.clone() }),
+            None => Ok(()),
+        }
     }
 }
 

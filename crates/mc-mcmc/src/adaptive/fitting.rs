@@ -6,11 +6,11 @@
 
 use faer::{Mat, MatRef};
 use mc_classic::special::ln_gamma;
-use mc_simd::{exp, ln, ln_1p, slice, sqrt};
+use mc_simd::{ln, slice, sqrt};
 use serde::{Deserialize, Serialize};
 
 use super::shape::{MAX_DENSE, Shape, eigen};
-use super::window::Sample;
+use super::window::Pooled;
 
 pub(super) const MOST_COMPONENTS: usize = 16;
 
@@ -42,7 +42,7 @@ impl Component {
     /// What the log density loses from the centre to a point whose ‖z‖² is `square`.
     #[inline]
     pub(super) fn log_fall(&self, square: f64) -> f64 {
-        (self.freedom + self.shape.dimension() as f64) / 2.0 * ln_1p(square / self.freedom)
+        (self.freedom + self.shape.dimension() as f64) / 2.0 * ln(1.0 + square / self.freedom)
     }
 }
 
@@ -56,13 +56,10 @@ struct Assignment {
 }
 
 fn squares(components: &[Component], points: MatRef<'_, f64>) -> Vec<Vec<f64>> {
-    let squares = |component: &Component| {
-        let z = component.shape.whiten_all(points);
-        z.col_iter()
-            .map(|z| z.iter().map(|z| z * z).sum::<f64>().min(1e300))
-            .collect()
-    };
-    components.iter().map(squares).collect()
+    components
+        .iter()
+        .map(|component| component.shape.squares(points))
+        .collect()
 }
 
 fn assign(components: &[Component], squares: Vec<Vec<f64>>) -> Assignment {
@@ -324,56 +321,13 @@ fn oddest_direction(z: &Mat<f64>, shares: &[f64]) -> Option<(f64, Vec<f64>)> {
     all.max_by(|a, b| a.0.total_cmp(&b.0))
 }
 
-/// The points of `sample` in order, each repeated in proportion to how far the `previous` mixture
-/// falls short of the target there.
-///
-/// The ends of a curved target hold too little mass to earn a component, and chains seldom go
-/// where no component leads. Weights π/q make the fit lower the χ² divergence, which they decide.
-fn stress_shortfalls(sample: &Sample, previous: &[Component]) -> Mat<f64> {
-    // A chain that sticks at one point must not have the whole fit.
-    const MOST_WEIGHT: f64 = 20.0;
-    let points = sample.points.as_ref();
-    let mut weights = assign(previous, squares(previous, points)).log_densities;
-    weights
-        .iter_mut()
-        .zip(&sample.log_densities)
-        .for_each(|(guide, target)| *guide = target - *guide);
-    let typical = *weights
-        .clone()
-        .select_nth_unstable_by(points.ncols() / 2, f64::total_cmp)
-        .1;
-    weights
-        .iter_mut()
-        .for_each(|weight| *weight = exp((*weight - typical).max(0.0)).min(MOST_WEIGHT));
-
-    let (step, mut owed, mut picked) = (mean(&weights), 0.0, Vec::new());
-    for (point, weight) in weights.iter().enumerate() {
-        owed += weight / step;
-        while owed >= 0.5 {
-            picked.push(point);
-            owed -= 1.0;
-        }
-    }
-    Mat::from_fn(points.nrows(), picked.len(), |row, column| {
-        points[(row, picked[column])]
-    })
-}
-
-/// The mixture that suits `sample`, given the shape of the `whole` and the `previous` components,
-/// which are a mixture already if `is_fitted` and otherwise one for each chain.
-pub(super) fn fit(
-    sample: &Sample,
-    whole: &Shape,
-    previous: Vec<Component>,
-    is_fitted: bool,
-) -> Vec<Component> {
+/// The mixture that suits `pooled`, given the shape of the `whole` and the `previous` components.
+pub(super) fn fit(pooled: &Pooled, whole: &Shape, previous: Vec<Component>) -> Vec<Component> {
     const ITERATIONS: usize = 8;
     const GROWTHS: usize = 3;
-    let stressed = (is_fitted && previous.len() > 1 && !sample.log_densities.is_empty())
-        .then(|| stress_shortfalls(sample, &previous));
-    let all = stressed.as_ref().unwrap_or(&sample.points).as_ref();
+    let all = pooled.points.as_ref();
     let (earlier, later) = all.split_at_col((all.ncols() * 7).div_ceil(10).min(all.ncols() - 1));
-    let worth = sample.ess / all.ncols() as f64;
+    let worth = pooled.ess / all.ncols() as f64;
     let scored = |candidate: Candidate, iterations| {
         let mut candidate = candidate.improve(earlier, worth, iterations);
         (candidate.score(later), candidate)

@@ -6,7 +6,7 @@ use mc_rng::{AnyRng, RngExt};
 use super::FARTHEST;
 use super::shape::Shape;
 use super::site::Site;
-use crate::Error;
+use crate::{Density, Error};
 
 /// An interval of this many standard deviations needs the fewest evaluations on a normal.
 pub(super) const WIDTH: f64 = 4.5;
@@ -22,8 +22,11 @@ pub(super) enum Growth {
 
 /// Draws a level below the density at the position, and then a point above that level on the line
 /// along one of the shape's directions. Returns the length of the last interval.
-pub(super) fn update(
-    site: &mut Site<'_>,
+///
+/// The proposal must equal the position, and does so again afterwards.
+#[inline]
+pub(super) fn update<T: Density<Vec<f64>> + ?Sized>(
+    site: &mut Site<'_, T>,
     shape: &Shape,
     direction: usize,
     width: f64,
@@ -34,11 +37,9 @@ pub(super) fn update(
     const STEPS: u32 = 100;
     const SHRINKS: u32 = 200;
 
+    let length = |[left, right]: [f64; 2]| (right - left).max(1.0 / FARTHEST);
     let level = site.log_density - rng.sample::<f64, _>(Exp1);
-    let mut log_density_at = |distance: f64| {
-        shape.displace_along(direction, distance, site.propose());
-        site.evaluate()
-    };
+    let column = shape.column(direction);
     let left = -width * rng.random::<f64>();
     let mut ends = [left, left + width];
     let (steps, factor) = match growth {
@@ -50,7 +51,7 @@ pub(super) fn update(
     };
     for ((end, steps), mut step) in ends.iter_mut().zip(steps).zip([-width, width]) {
         for _ in 0..steps {
-            if log_density_at(*end)? < level {
+            if site.evaluate_along(column, *end)? < level {
                 break;
             }
             *end += step;
@@ -64,12 +65,13 @@ pub(super) fn update(
     }
     for _ in 0..SHRINKS {
         let distance = ends[0] + (ends[1] - ends[0]) * rng.random::<f64>();
-        let log_density = log_density_at(distance)?;
+        let log_density = site.evaluate_along(column, distance)?;
         if log_density >= level {
-            site.accept(log_density);
-            break;
+            site.accept_along(column, log_density);
+            return Ok(length(ends));
         }
         ends[usize::from(distance > 0.0)] = distance;
     }
-    Ok((ends[1] - ends[0]).max(1.0 / FARTHEST))
+    site.propose();
+    Ok(length(ends))
 }

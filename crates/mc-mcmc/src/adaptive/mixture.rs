@@ -7,11 +7,12 @@ use mc_rng::{AnyRng, RngExt};
 use mc_simd::{exp, ln, sqrt};
 use serde::{Deserialize, Serialize};
 
-use super::fitting::{self, Component, MOST_COMPONENTS};
+use super::guide::{Cover, Guide};
+use super::kernel::{Adaptive, adaptive_kernel};
+use super::mover::{Mover, StepSize};
 use super::shape::{MAX_DENSE, Shape};
 use super::site::Site;
-use super::walker::{Mover, StepSize, Walker, walker_kernel};
-use super::window::Sample;
+use super::window::Pooled;
 use crate::{Density, Error, Kernel, Step};
 
 /// The default kernel for a density with no gradient: Metropolis-Hastings guided by a mixture q of
@@ -33,21 +34,18 @@ use crate::{Density, Error, Kernel, Step};
 /// differences. A step of that search takes about six evaluations, and d² more now and then. The
 /// chains then step in growing windows, and the kernel is refitted to their pooled draws after
 /// each. By default warm-up lasts until a window has an ESS of 200 + 20d, or that is out of reach.
+/// Once the fit has several components, warm-up lingers in the target's far ends, so that the
+/// mixture covers places that too few draws would reach.
 ///
 /// Above 200 dimensions only the scales of the axes are learnt, and no d × d matrix is made. A
 /// target that is far from normal in more than a few dozen dimensions needs a gradient.
 #[derive(Clone, Debug)]
-pub struct AdaptiveMixture(Walker<Guided>);
+pub struct AdaptiveMixture(Adaptive<Guided>);
 
 impl AdaptiveMixture {
     /// The kernel that tunes itself in warm-up.
     pub fn new() -> Self {
-        Self(Walker::new(None))
-    }
-
-    /// The last proposal, accepted or not.
-    pub fn last_proposal(&self) -> &[f64] {
-        &self.0.proposal
+        Self(Adaptive::new(None))
     }
 }
 
@@ -57,76 +55,12 @@ impl Default for AdaptiveMixture {
     }
 }
 
-walker_kernel!(
+adaptive_kernel!(
     AdaptiveMixture,
     fn default_thin(&self) -> usize {
         (self.0.period / 2.0).round().clamp(1.0, 500.0) as usize
     }
 );
-
-/// The mixture q. Its first part is the guard.
-#[derive(Debug, Serialize, Deserialize)]
-struct Guide(Vec<Part>);
-
-#[derive(Debug, Serialize, Deserialize)]
-struct Part {
-    component: Component,
-    log_peak: f64,
-}
-
-impl Guide {
-    fn new(whole: Shape, mut components: Vec<Component>) -> Arc<Self> {
-        const GUARD_WEIGHT: f64 = 0.07;
-        let total: f64 = components.iter().map(|component| component.weight).sum();
-        components
-            .iter_mut()
-            .for_each(|component| component.weight *= (1.0 - GUARD_WEIGHT) / total);
-        components.insert(
-            0,
-            Component {
-                shape: whole,
-                weight: GUARD_WEIGHT,
-                freedom: 1.0,
-            },
-        );
-        let part = |component: Component| Part {
-            log_peak: component.log_peak(),
-            component,
-        };
-        Arc::new(Self(components.into_iter().map(part).collect()))
-    }
-
-    /// Returns ln q(x), and writes numbers in proportion to each part's share of it.
-    fn log_density(&self, x: &[f64], z: &mut [f64], shares: &mut [f64]) -> f64 {
-        for (
-            Part {
-                component,
-                log_peak,
-                ..
-            },
-            share,
-        ) in self.0.iter().zip(&mut *shares)
-        {
-            *share = log_peak - component.log_fall(component.shape.whiten(x, z));
-        }
-        let top = shares.iter().copied().fold(f64::MIN, f64::max);
-        shares
-            .iter_mut()
-            .for_each(|share| *share = exp(*share - top));
-        top + ln(shares.iter().sum::<f64>())
-    }
-
-    /// A part, with a probability in proportion to its weight.
-    fn pick(&self, weights: impl Iterator<Item = f64> + Clone, rng: &mut AnyRng<'_>) -> &Part {
-        let mut left = rng.random::<f64>() * weights.clone().sum::<f64>();
-        let mut parts = self.0.iter().zip(weights);
-        let found = parts.find(|(_, weight)| {
-            left -= weight;
-            left < 0.0
-        });
-        found.map_or(&self.0[0], |(part, _)| part)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Kind {
@@ -146,8 +80,8 @@ struct Guided {
     /// A running mean of the acceptance probability of jumps.
     jump_acceptance: f64,
     last: Kind,
-    /// ln q at the position.
-    log_guide: Option<f64>,
+    /// Of the position.
+    cover: Option<Cover>,
     /// The parts' shares of q at the position, and at the proposal.
     shares: [Vec<f64>; 2],
     z: Vec<f64>,
@@ -156,10 +90,80 @@ struct Guided {
 
 impl Guided {
     fn follow(&mut self, guide: Arc<Guide>) {
-        self.shares = [(); 2].map(|()| vec![0.0; guide.0.len()]);
+        self.shares = [(); 2].map(|()| vec![0.0; guide.len()]);
         (self.guide, self.is_pooled) = (guide, true);
-        self.log_guide = None;
+        self.cover = None;
         self.size.loosen();
+    }
+
+    /// A step whose ratio, beside the target's, has the logarithm `correction(here, there)`.
+    #[inline]
+    fn step_by<T: Density<Vec<f64>> + ?Sized>(
+        &mut self,
+        site: &mut Site<'_, T>,
+        rng: &mut AnyRng<'_>,
+        correction: impl Fn(Cover, Cover) -> f64,
+    ) -> Result<Step, Error> {
+        let [here, there] = self.propose(site.position, site.proposal, rng)?;
+        if !there.log_density.is_finite() {
+            return Ok(Step::new(false, 0.0));
+        }
+        let step = site.test(correction(here, there), rng)?;
+        if step.accepted {
+            self.cover = Some(there);
+            self.shares.swap(0, 1);
+        }
+        Ok(step)
+    }
+
+    /// Writes a proposal, and returns how the guide covers the position and the proposal.
+    fn propose(
+        &mut self,
+        position: &[f64],
+        proposal: &mut [f64],
+        rng: &mut AnyRng<'_>,
+    ) -> Result<[Cover; 2], Error> {
+        let Self {
+            guide,
+            shares: [here, there],
+            z,
+            noise,
+            ..
+        } = self;
+        let cover = *self
+            .cover
+            .get_or_insert_with(|| guide.cover(position, z, here));
+        StandardNormal.fill(rng, noise);
+        if rng.random::<f64>() < self.jump_acceptance.clamp(0.1, 0.85) {
+            self.last = Kind::Jump;
+            let component = guide.pick(guide.components().map(|component| component.weight), rng);
+            let spread = sqrt(component.freedom / ChiSquared::new(component.freedom)?.sample(rng));
+            noise.iter_mut().for_each(|noise| *noise *= spread);
+            proposal.copy_from_slice(&component.shape.mean);
+            component.shape.displace(noise, proposal);
+        } else {
+            let (kind, shortening) = match rng.random::<f64>() {
+                ..0.1 => (Kind::Short, 0.04),
+                ..0.45 if self.size.value > 0.5 => (Kind::Short, 0.25),
+                ..0.2 => (Kind::Short, 0.25),
+                _ => (Kind::Local, 1.0),
+            };
+            self.last = kind;
+            // Given the part and the divisor that made x, z is normal, and this move keeps it so.
+            let component = guide.pick(here.iter().copied(), rng);
+            let square = component.shape.whiten(position, z);
+            let size = self.size.value * shortening;
+            let divisor = ChiSquared::new(component.freedom + z.len() as f64)?.sample(rng);
+            let spread = size * sqrt((component.freedom + square) / divisor);
+            let pull = size * size / (1.0 + sqrt(1.0 - size * size));
+            noise
+                .iter_mut()
+                .zip(&*z)
+                .for_each(|(noise, z)| *noise = spread * *noise - pull * z);
+            proposal.copy_from_slice(position);
+            component.shape.displace(noise, proposal);
+        }
+        Ok([cover, guide.cover(proposal, z, there)])
     }
 }
 
@@ -177,19 +181,12 @@ impl Mover for Guided {
     fn new(shape: Shape) -> Self {
         let dimension = shape.dimension();
         Self {
-            guide: Guide::new(
-                shape.clone(),
-                vec![Component {
-                    shape,
-                    weight: 1.0,
-                    freedom: 12.0,
-                }],
-            ),
+            guide: Guide::single(shape),
             size: StepSize::new((2.38 / sqrt(dimension as f64)).min(1.0)),
             is_pooled: false,
             jump_acceptance: 0.5,
             last: Kind::Jump,
-            log_guide: None,
+            cover: None,
             shares: [vec![0.0; 2], vec![0.0; 2]],
             z: vec![0.0; dimension],
             noise: vec![0.0; dimension],
@@ -197,66 +194,28 @@ impl Mover for Guided {
     }
 
     fn suits(&self, dimension: usize) -> bool {
-        let parts = &self.guide.0;
-        (2..=MOST_COMPONENTS + 1).contains(&parts.len())
-            && parts
+        self.guide.suits(dimension)
+            && self
+                .shares
                 .iter()
-                .all(|part| part.component.shape.suits(dimension))
-            && self.shares.iter().all(|shares| shares.len() == parts.len())
+                .all(|shares| shares.len() == self.guide.len())
             && [self.z.len(), self.noise.len()] == [dimension; 2]
     }
 
-    fn step(&mut self, site: &mut Site<'_>, rng: &mut AnyRng<'_>) -> Result<Step, Error> {
-        let Self {
-            guide,
-            shares: [here, there],
-            z,
-            noise,
-            ..
-        } = self;
-        let log_guide = *self
-            .log_guide
-            .get_or_insert_with(|| guide.log_density(site.position, z, here));
-        StandardNormal.fill(rng, noise);
-        if rng.random::<f64>() < self.jump_acceptance.clamp(0.1, 0.85) {
-            self.last = Kind::Jump;
-            let Part { component, .. } =
-                guide.pick(guide.0.iter().map(|part| part.component.weight), rng);
-            let spread = sqrt(component.freedom / ChiSquared::new(component.freedom)?.sample(rng));
-            noise.iter_mut().for_each(|noise| *noise *= spread);
-            site.proposal.copy_from_slice(&component.shape.mean);
-            component.shape.displace(noise, site.proposal);
-        } else {
-            let (kind, shortening) = match rng.random::<f64>() {
-                ..0.1 => (Kind::Short, 0.04),
-                ..0.45 if self.size.value > 0.5 => (Kind::Short, 0.25),
-                ..0.2 => (Kind::Short, 0.25),
-                _ => (Kind::Local, 1.0),
-            };
-            self.last = kind;
-            // Given the part and the divisor that made x, z is normal, and this move keeps it so.
-            let Part { component, .. } = guide.pick(here.iter().copied(), rng);
-            let square = component.shape.whiten(site.position, z);
-            let size = self.size.value * shortening;
-            let divisor = ChiSquared::new(component.freedom + z.len() as f64)?.sample(rng);
-            let spread = size * sqrt((component.freedom + square) / divisor);
-            let pull = size * size / (1.0 + sqrt(1.0 - size * size));
-            noise
-                .iter_mut()
-                .zip(&*z)
-                .for_each(|(noise, z)| *noise = spread * *noise - pull * z);
-            component.shape.displace(noise, site.propose());
-        }
-        let proposed = guide.log_density(site.proposal, z, there);
-        if !proposed.is_finite() {
-            return Ok(Step::new(false, 0.0));
-        }
-        let step = site.test(log_guide - proposed, rng)?;
-        if step.accepted {
-            self.log_guide = Some(proposed);
-            std::mem::swap(here, there);
-        }
-        Ok(step)
+    fn step<T: Density<Vec<f64>> + ?Sized>(
+        &mut self,
+        site: &mut Site<'_, T>,
+        rng: &mut AnyRng<'_>,
+    ) -> Result<Step, Error> {
+        self.step_by(site, rng, |here, there| {
+            here.log_density - there.log_density
+        })
+    }
+
+    fn explore(&mut self, site: &mut Site<'_>, rng: &mut AnyRng<'_>) -> Result<Step, Error> {
+        self.step_by(site, rng, |here, there| {
+            here.log_density - there.log_density + ln(there.boost / here.boost)
+        })
     }
 
     fn adapt(&mut self, step: &Step) {
@@ -274,30 +233,9 @@ impl Mover for Guided {
         self.size.value = (self.size.value * exp(5.0 * (acceptance - 0.2))).min(1.0);
     }
 
-    fn fit(movers: &mut [&mut Self], sample: &Sample) -> Result<(), Error> {
-        // Before the first fit each chain has its own guide, and so each mode its component.
-        let mut guides: Vec<&Arc<Guide>> = movers.iter().map(|mover| &mover.guide).collect();
-        let is_pooled = movers.iter().any(|mover| mover.is_pooled);
-        if is_pooled {
-            guides.truncate(1);
-        }
-        let spacing = guides.len().div_ceil(MOST_COMPONENTS);
-        let parts = guides
-            .iter()
-            .step_by(spacing)
-            .flat_map(|guide| &guide.0[1..]);
-        let previous = parts.map(|part| part.component.clone()).collect();
-
-        let whole = &guides[0].0[0].component.shape;
-        let components = fitting::fit(sample, whole, previous, is_pooled);
-        components
-            .iter()
-            .try_for_each(|component| component.shape.check_bounded())?;
-        let whole = match &components[..] {
-            [only] => only.shape.clone(),
-            _ => Arc::unwrap_or_clone(sample.refit(whole)?),
-        };
-        let guide = Guide::new(whole, components);
+    fn fit(movers: &mut [&mut Self], pooled: &Pooled) -> Result<(), Error> {
+        let guides: Vec<&Guide> = movers.iter().map(|mover| &*mover.guide).collect();
+        let guide = Guide::fit(&guides, movers.iter().any(|mover| mover.is_pooled), pooled)?;
         movers
             .iter_mut()
             .for_each(|mover| mover.follow(Arc::clone(&guide)));
@@ -305,10 +243,10 @@ impl Mover for Guided {
     }
 
     fn is_intricate(&self) -> bool {
-        self.guide.0.len() > 2
+        self.guide.len() > 2
     }
 
     fn forget(&mut self) {
-        self.log_guide = None;
+        self.cover = None;
     }
 }

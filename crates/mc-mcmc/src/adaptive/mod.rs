@@ -5,16 +5,18 @@
 //! their pooled draws after each ([`schedule`]).
 
 mod fitting;
-
+mod guide;
+mod kernel;
+mod learning;
 mod line;
 mod mixture;
+mod mover;
 mod random_walk;
 mod schedule;
 mod search;
 mod shape;
 mod site;
 mod slice;
-mod walker;
 mod window;
 
 pub use mixture::AdaptiveMixture;

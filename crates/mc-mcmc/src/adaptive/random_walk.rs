@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use mc_classic::check;
 use mc_classic::distr::{BulkDistribution, StandardNormal};
-use mc_rng::AnyRng;
-use mc_simd::{exp, sqrt};
+use mc_rng::{AnyRng, RngExt};
+use mc_simd::{LANES, exp, sqrt};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use super::kernel::{Adaptive, adaptive_kernel};
+use super::mover::{Mover, StepSize};
 use super::shape::{MAX_DENSE, Shape};
 use super::site::Site;
-use super::walker::{Mover, StepSize, Walker, walker_kernel};
-use super::window::Sample;
+use super::window::Pooled;
 use crate::{Density, Error, Kernel, Step};
 
 /// Random-walk Metropolis on real vectors: y = x + a normal step, whose covariance and size
@@ -32,12 +33,12 @@ use crate::{Density, Error, Kernel, Step};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct RandomWalk(Walker<NormalSteps>);
+pub struct RandomWalk(Adaptive<NormalSteps>);
 
 impl RandomWalk {
     /// The kernel that tunes itself in warm-up.
     pub fn adaptive() -> Self {
-        Self(Walker::new(None))
+        Self(Adaptive::new(None))
     }
 
     /// The kernel that is never tuned, and whose steps have the standard deviation `step_size` in
@@ -47,7 +48,7 @@ impl RandomWalk {
     ///
     /// If `step_size` is not finite and positive.
     pub fn new(step_size: f64) -> Result<Self, Error> {
-        Ok(Self(Walker::new(Some(check::positive(
+        Ok(Self(Adaptive::new(Some(check::positive(
             "step_size",
             step_size,
         )?))))
@@ -65,14 +66,9 @@ impl RandomWalk {
             size * size * covariance[entry]
         }))
     }
-
-    /// The last proposal, accepted or not.
-    pub fn last_proposal(&self) -> &[f64] {
-        &self.0.proposal
-    }
 }
 
-walker_kernel!(RandomWalk);
+adaptive_kernel!(RandomWalk);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct NormalSteps {
@@ -113,10 +109,34 @@ impl Mover for NormalSteps {
         self.shape.suits(dimension) && self.noise.len() == dimension
     }
 
-    fn step(&mut self, site: &mut Site<'_>, rng: &mut AnyRng<'_>) -> Result<Step, Error> {
-        StandardNormal.fill(rng, &mut self.noise);
-        self.noise.iter_mut().for_each(|z| *z *= self.size.value);
-        self.shape.displace(&self.noise, site.propose());
+    #[inline]
+    fn step<T: Density<Vec<f64>> + ?Sized>(
+        &mut self,
+        site: &mut Site<'_, T>,
+        rng: &mut AnyRng<'_>,
+    ) -> Result<Step, Error> {
+        let size = self.size.value;
+        match self.shape.scales() {
+            Some(scales) => {
+                let steps = site.proposal.iter_mut().zip(&*site.position).zip(scales);
+                // A few draws are quicker one by one, as they are needed.
+                if scales.len() < 2 * LANES {
+                    steps.for_each(|((y, x), scale)| {
+                        *y = x + scale * (size * rng.sample::<f64, _>(StandardNormal))
+                    });
+                } else {
+                    StandardNormal.fill(rng, &mut self.noise);
+                    steps
+                        .zip(&self.noise)
+                        .for_each(|(((y, x), scale), z)| *y = x + scale * (size * z));
+                }
+            }
+            None => {
+                StandardNormal.fill(rng, &mut self.noise);
+                self.noise.iter_mut().for_each(|z| *z *= size);
+                self.shape.displace(&self.noise, site.propose());
+            }
+        }
         site.test(0.0, rng)
     }
 
@@ -128,8 +148,8 @@ impl Mover for NormalSteps {
         self.size.value *= exp(2.5 * self.excess(acceptance));
     }
 
-    fn fit(movers: &mut [&mut Self], sample: &Sample) -> Result<(), Error> {
-        let shape = sample.refit(&movers[0].shape)?;
+    fn fit(movers: &mut [&mut Self], pooled: &Pooled) -> Result<(), Error> {
+        let shape = pooled.refit(&movers[0].shape)?;
         for mover in movers {
             mover.shape = Arc::clone(&shape);
             mover.size.loosen();

@@ -19,7 +19,7 @@ pub(super) struct Schedule {
     windows: usize,
     /// The windows that reached the needed ESS.
     good_windows: usize,
-    is_settled: bool,
+    pub(super) is_settled: bool,
     /// The steps in all that would be enough, as far as can be told.
     pub(super) wanted: usize,
 }
@@ -49,7 +49,7 @@ impl Schedule {
     }
 
     /// The most draws that a window keeps over all chains.
-    fn points(&self) -> usize {
+    pub(super) fn points(&self) -> usize {
         match self.dimension {
             ..=MAX_DENSE => (80 * self.dimension).max(4096),
             _ => ((1 << 22) / self.dimension).clamp(256, 4096),
@@ -81,13 +81,19 @@ impl Schedule {
 
     /// Leaves room for a search that has taken `steps` to go on.
     pub(super) fn extend_search(&mut self, steps: usize) {
-        self.wanted = self.wanted.max(2 * steps + 2 * self.length);
+        self.wanted = self
+            .wanted
+            .max(2 * steps.min(MOST_STEPS / 4) + 2 * self.length);
+    }
+
+    /// Whether no fit would be in time after the next `round`, with so many steps `left`.
+    pub(super) fn is_last_chance(&self, left: usize, round: usize) -> bool {
+        left.saturating_sub(round) <= self.last_steps()
     }
 
     /// Whether to fit to a window of `steps`, with so many steps `left` and in a `round`.
     pub(super) fn should_close(&self, steps: usize, left: usize, round: usize) -> bool {
-        let is_last_chance = left <= self.last_steps() + round;
-        let enough = if is_last_chance {
+        let enough = if self.is_last_chance(left, round) {
             (self.length / 3).max(20)
         } else {
             self.length

@@ -96,6 +96,7 @@ impl Search {
     ) -> Result<(), Error> {
         const LEAP: f64 = 6.0;
         let (width, mut left) = (&mut self.widths[direction], 1);
+        site.propose();
         for _ in 0..1000 {
             let before = site.log_density;
             let found = line::update(site, &self.shape, direction, *width, Growth::Doubling, rng)?;

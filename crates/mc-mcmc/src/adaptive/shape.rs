@@ -1,7 +1,7 @@
 //! An affine map from standard coordinates to the target's, and fitting it to draws.
 
 use faer::{Mat, MatRef, Side};
-use mc_simd::{dispatch, exp, ln, sqrt};
+use mc_simd::{LANES, Lanes, dispatch, exp, ln, sqrt};
 use serde::{Deserialize, Serialize};
 
 use super::FARTHEST;
@@ -23,6 +23,14 @@ pub(super) struct Shape {
     pub(super) log_volume: f64,
 }
 
+/// A direction of a [`Shape`].
+#[derive(Clone, Copy)]
+pub(super) enum Column<'a> {
+    /// A coordinate, and the one entry that is not 0.
+    Axis(usize, f64),
+    Dense(&'a [f64]),
+}
+
 impl Shape {
     /// The shape with these scales along the axes.
     pub(super) fn diagonal(mean: Vec<f64>, scales: Vec<f64>) -> Self {
@@ -38,6 +46,7 @@ impl Shape {
         Self::diagonal(mean.to_vec(), vec![1.0; mean.len()])
     }
 
+    #[inline]
     pub(super) fn dimension(&self) -> usize {
         self.mean.len()
     }
@@ -50,6 +59,7 @@ impl Shape {
             && [dimension, dimension * dimension].contains(&entries)
     }
 
+    #[inline]
     fn is_diagonal(&self) -> bool {
         self.factor.len() == self.dimension()
     }
@@ -70,16 +80,30 @@ impl Shape {
         add_product(&self.factor, z.iter().copied(), x);
     }
 
+    /// The scales along the axes, if F is diagonal.
+    #[inline]
+    pub(super) fn scales(&self) -> Option<&[f64]> {
+        self.is_diagonal().then_some(&self.factor)
+    }
+
+    /// One column of F.
+    #[inline]
+    pub(super) fn column(&self, direction: usize) -> Column<'_> {
+        match self.scales() {
+            Some(scales) => Column::Axis(direction, scales[direction]),
+            None => Column::Dense(&self.factor[direction * self.dimension()..][..self.dimension()]),
+        }
+    }
+
     /// Adds `distance` times one column of F to x.
     pub(super) fn displace_along(&self, direction: usize, distance: f64, x: &mut [f64]) {
-        if self.is_diagonal() {
-            x[direction] += distance * self.factor[direction];
-            return;
+        match self.column(direction) {
+            Column::Axis(axis, entry) => x[axis] += distance * entry,
+            Column::Dense(entries) => x
+                .iter_mut()
+                .zip(entries)
+                .for_each(|(x, entry)| *x += distance * entry),
         }
-        let column = &self.factor[direction * x.len()..];
-        x.iter_mut()
-            .zip(column)
-            .for_each(|(x, entry)| *x += distance * entry);
     }
 
     /// Multiplies each column of F by its scale.
@@ -131,14 +155,35 @@ impl Shape {
 
     /// [`whiten`](Self::whiten) for points that are the columns of a matrix.
     pub(super) fn whiten_all(&self, points: MatRef<'_, f64>) -> Mat<f64> {
-        let (rows, columns) = points.shape();
-        let centred = |row: usize, column: usize| points[(row, column)] - self.mean[row];
-        match self.is_diagonal() {
-            true => Mat::from_fn(rows, columns, |row, column| {
-                centred(row, column) * self.inverse[row]
-            }),
-            false => self.matrix(&self.inverse) * Mat::from_fn(rows, columns, centred),
+        let mut centred = points.to_owned();
+        let inverse_scales = self.is_diagonal().then_some(&self.inverse);
+        for point in 0..centred.ncols() {
+            let point = centred.col_as_slice_mut(point);
+            point
+                .iter_mut()
+                .zip(&self.mean)
+                .for_each(|(x, mean)| *x -= mean);
+            if let Some(inverse) = inverse_scales {
+                point
+                    .iter_mut()
+                    .zip(inverse)
+                    .for_each(|(x, entry)| *x *= entry);
+            }
         }
+        if inverse_scales.is_some() {
+            centred
+        } else {
+            self.matrix(&self.inverse) * centred
+        }
+    }
+
+    /// ‖z‖² for each of `points`.
+    pub(super) fn squares(&self, points: MatRef<'_, f64>) -> Vec<f64> {
+        let z = self.whiten_all(points);
+        let square = |point| z.col_as_slice(point).iter().map(|z| z * z).sum::<f64>();
+        (0..z.ncols())
+            .map(|point| square(point).min(1e300))
+            .collect()
     }
 
     /// The shape of weighted `points`, which are worth `ess` independent draws. What they cannot
@@ -221,19 +266,41 @@ impl Shape {
 
 /// Adds a square or diagonal matrix times `vector` to `sums`.
 #[inline]
-fn add_product(matrix: &[f64], vector: impl Iterator<Item = f64>, sums: &mut [f64]) {
-    if matrix.len() == sums.len() {
-        sums.iter_mut()
-            .zip(matrix)
-            .zip(vector)
-            .for_each(|((sum, entry), value)| *sum += entry * value);
-        return;
-    }
-    dispatch!(_ => for (column, value) in matrix.chunks_exact(sums.len()).zip(vector) {
-        for (sum, entry) in sums.iter_mut().zip(column) {
+fn add_product(matrix: &[f64], vector: impl Iterator<Item = f64> + Clone, sums: &mut [f64]) {
+    let size = sums.len();
+    if matrix.len() == size {
+        for ((sum, entry), value) in sums.iter_mut().zip(matrix).zip(vector) {
             *sum += entry * value;
         }
-    });
+    } else if size < LANES {
+        for (row, sum) in sums.iter_mut().enumerate() {
+            for (column, value) in vector.clone().enumerate() {
+                *sum += matrix[column * size + row] * value;
+            }
+        }
+    } else {
+        // Two runs of rows stay in registers across all the columns. The last runs may overlap
+        // earlier ones, so they start from the sums as they were.
+        dispatch!(simd => {
+            let last = size - LANES;
+            let last_sums = Lanes::load(simd, &sums[last..], 0.0);
+            for first in (0..size).step_by(2 * LANES) {
+                let rows = [first.min(last), (first + LANES).min(last)];
+                let mut runs = [last_sums; 2];
+                for (run, row) in runs.iter_mut().zip(rows).filter(|(_, row)| *row < last) {
+                    *run = Lanes::load(simd, &sums[row..], 0.0);
+                }
+                for (column, value) in vector.clone().enumerate() {
+                    for (run, row) in runs.iter_mut().zip(rows) {
+                        *run += Lanes::load(simd, &matrix[column * size + row..][..LANES], 0.0) * value;
+                    }
+                }
+                for (run, row) in runs.into_iter().zip(rows) {
+                    run.store(&mut sums[row..]);
+                }
+            }
+        });
+    }
 }
 
 /// The eigenvalues and eigenvectors of a symmetric matrix, unless it is not finite.
@@ -279,5 +346,24 @@ fn trusted_scale(variance: f64, ess: f64, dimension: usize) -> f64 {
         1.0
     } else {
         exp(log_variance * signal * caution / 2.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_product_in_lanes_is_the_plain_one() {
+        for size in 2..42 {
+            let matrix: Vec<f64> = (0..size * size).map(|entry| (entry % 7) as f64).collect();
+            let mut sums: Vec<f64> = (0..size).map(|row| row as f64).collect();
+            add_product(&matrix, (1..=size).map(|value| value as f64), &mut sums);
+            for (row, sum) in sums.into_iter().enumerate() {
+                let terms =
+                    (0..size).map(|column| matrix[column * size + row] * (column + 1) as f64);
+                assert_eq!(sum, row as f64 + terms.sum::<f64>());
+            }
+        }
     }
 }

@@ -7,11 +7,12 @@ use mc_rng::AnyRng;
 use mc_simd::ln;
 use serde::{Deserialize, Serialize};
 
+use super::kernel::{Adaptive, adaptive_kernel};
 use super::line::{self, Growth, WIDTH};
+use super::mover::{Mover, StepSize};
 use super::shape::Shape;
 use super::site::Site;
-use super::walker::{Mover, StepSize, Walker, walker_kernel};
-use super::window::Sample;
+use super::window::Pooled;
 use crate::{Density, Error, Kernel, Step};
 
 /// Slice sampling on real vectors, by stepping out and shrinking.
@@ -33,12 +34,12 @@ use crate::{Density, Error, Kernel, Step};
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Slice(Walker<Sweeps>);
+pub struct Slice(Adaptive<Sweeps>);
 
 impl Slice {
     /// The kernel that tunes itself in warm-up.
     pub fn adaptive() -> Self {
-        Self(Walker::new(None))
+        Self(Adaptive::new(None))
     }
 
     /// The kernel that is never tuned. It moves along the axes, and steps out by `width` up to
@@ -48,16 +49,11 @@ impl Slice {
     ///
     /// If `width` is not finite and positive.
     pub fn new(width: f64) -> Result<Self, Error> {
-        Ok(Self(Walker::new(Some(check::positive("width", width)?))))
-    }
-
-    /// The last point that was tried.
-    pub fn last_proposal(&self) -> &[f64] {
-        &self.0.proposal
+        Ok(Self(Adaptive::new(Some(check::positive("width", width)?))))
     }
 }
 
-walker_kernel!(Slice);
+adaptive_kernel!(Slice);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Sweeps {
@@ -92,11 +88,17 @@ impl Mover for Sweeps {
         self.shape.suits(dimension)
     }
 
-    fn step(&mut self, site: &mut Site<'_>, rng: &mut AnyRng<'_>) -> Result<Step, Error> {
+    #[inline]
+    fn step<T: Density<Vec<f64>> + ?Sized>(
+        &mut self,
+        site: &mut Site<'_, T>,
+        rng: &mut AnyRng<'_>,
+    ) -> Result<Step, Error> {
         let dimension = self.shape.dimension();
-        self.length = 0.0;
+        let mut total = 0.0;
+        site.propose();
         for direction in 0..dimension {
-            let length = line::update(
+            total += line::update(
                 site,
                 &self.shape,
                 direction,
@@ -104,8 +106,8 @@ impl Mover for Sweeps {
                 Growth::Even,
                 rng,
             )?;
-            self.length += length / dimension as f64;
         }
+        self.length = total / dimension as f64;
         Ok(Step::ACCEPTED)
     }
 
@@ -113,8 +115,8 @@ impl Mover for Sweeps {
         self.width.nudge(ln(self.length / self.width.value));
     }
 
-    fn fit(movers: &mut [&mut Self], sample: &Sample) -> Result<(), Error> {
-        let shape = sample.refit(&movers[0].shape)?;
+    fn fit(movers: &mut [&mut Self], pooled: &Pooled) -> Result<(), Error> {
+        let shape = pooled.refit(&movers[0].shape)?;
         for mover in movers {
             mover.shape = Arc::clone(&shape);
             mover.width.loosen();

@@ -58,11 +58,11 @@ impl Window {
 }
 
 /// Points to fit a kernel to.
-pub(super) struct Sample {
+pub(super) struct Pooled {
     /// One in each column. Those that are far apart in order are nearly independent.
     pub(super) points: Mat<f64>,
-    /// The target at each point, or nothing if that is not known.
-    pub(super) log_densities: Vec<f64>,
+    /// Whether chains drew them, and will go on to explore under the fit.
+    pub(super) is_from_warmup: bool,
     /// How many independent draws they are worth, for a typical coordinate.
     pub(super) ess: f64,
 }
@@ -77,7 +77,7 @@ pub(super) struct Mixing {
 
 /// The last draws of all chains, in order of time. With `centre`, each chain is moved so that
 /// their means agree: the gap between two modes then does not count as spread.
-pub(super) fn pool(windows: &[&Window], dimension: usize, centre: bool) -> (Sample, Mixing) {
+pub(super) fn pool(windows: &[&Window], dimension: usize, centre: bool) -> (Pooled, Mixing) {
     let (chains, width) = (windows.len(), dimension + 1);
     let length = windows
         .iter()
@@ -113,13 +113,13 @@ pub(super) fn pool(windows: &[&Window], dimension: usize, centre: bool) -> (Samp
     }
     sizes.sort_by(f64::total_cmp);
     let steps = windows[0].stride as f64 * points.ncols() as f64;
-    let sample = Sample {
+    let pooled = Pooled {
         points: points.subrows(0, dimension).to_owned(),
-        log_densities: points.row(dimension).iter().copied().collect(),
+        is_from_warmup: true,
         ess: sizes[sizes.len() / 2],
     };
     (
-        sample,
+        pooled,
         Mixing {
             ess: sizes[0],
             period: steps / sizes[0],
@@ -127,7 +127,7 @@ pub(super) fn pool(windows: &[&Window], dimension: usize, centre: bool) -> (Samp
     )
 }
 
-impl Sample {
+impl Pooled {
     /// `shape`, refitted to all the points.
     pub(super) fn refit(&self, shape: &Shape) -> Result<Arc<Shape>, Error> {
         let shape = shape.refit(

@@ -34,9 +34,9 @@ pub(super) struct Chain<K, T, S, R> {
     state: S,
     stream: Stream,
     counts: Counts,
-    /// The kernel's statistics, the acceptance probability and the variables.
-    row: Vec<f64>,
-    statistics: usize,
+    /// Room for the kernel's. A draw has those, the acceptance probability and the variables.
+    statistics: Vec<f64>,
+    variables: usize,
     divergence_column: Option<usize>,
 }
 
@@ -50,6 +50,12 @@ struct Counts {
 }
 
 impl<K: Kernel<S, T>, T, S, R: Recorder<S>> Chain<K, T, S, R> {
+    /// The numbers in a draw.
+    fn width(&self) -> usize {
+        self.statistics.len() + 1 + self.variables
+    }
+
+    /// Takes `steps`, and appends their draws to `rows`, those before a failure or a panic too.
     fn sample(
         &mut self,
         steps: Range<u64>,
@@ -57,12 +63,40 @@ impl<K: Kernel<S, T>, T, S, R: Recorder<S>> Chain<K, T, S, R> {
         rows: &mut Vec<f64>,
         rng: &mut AnyRng<'_>,
     ) -> Result<(), Error> {
+        // Rows are zeroed a few at a time, and so are still in the cache when they are written.
+        let draws_at_a_time = (4096 / self.width() as u64).max(1);
+        let (mut start, mut filled) = (steps.start, rows.len());
+        let outcome = catching(|| {
+            while start < steps.end {
+                let end = steps.end.min(start.saturating_add(draws_at_a_time * thin));
+                rows.resize(
+                    filled + (end / thin - start / thin) as usize * self.width(),
+                    0.0,
+                );
+                self.fill(start..end, thin, rows, &mut filled, rng)?;
+                start = end;
+            }
+            Ok(())
+        });
+        rows.truncate(filled);
+        outcome
+    }
+
+    /// Takes `steps`, and writes their draws after the `filled` part of `rows`.
+    fn fill(
+        &mut self,
+        steps: Range<u64>,
+        thin: u64,
+        rows: &mut [f64],
+        filled: &mut usize,
+        rng: &mut AnyRng<'_>,
+    ) -> Result<(), Error> {
+        let width = self.width();
         let Self {
             kernel,
             target,
             recorder,
             state,
-            row,
             statistics,
             ..
         } = self;
@@ -71,19 +105,19 @@ impl<K: Kernel<S, T>, T, S, R: Recorder<S>> Chain<K, T, S, R> {
             counts.tally.add(kernel.step(target, state, rng)?);
             // Thinning must not hide a divergence.
             if let Some(column) = self.divergence_column {
-                kernel.statistics(&mut row[..*statistics]);
-                counts.diverged |= row[column] != 0.0;
+                kernel.statistics(statistics);
+                counts.diverged |= statistics[column] != 0.0;
             }
             until_draw -= 1;
             if until_draw == 0 {
-                row.fill(0.0);
-                kernel.statistics(&mut row[..*statistics]);
+                let (own, rest) = rows[*filled..][..width].split_at_mut(statistics.len());
+                kernel.statistics(own);
                 if let Some(column) = self.divergence_column {
-                    row[column] = counts.diverged.into();
+                    own[column] = counts.diverged.into();
                 }
-                row[*statistics] = counts.tally.total().acceptance_probability;
-                recorder.record(state, &mut row[*statistics + 1..])?;
-                rows.extend_from_slice(row);
+                rest[0] = counts.tally.total().acceptance_probability;
+                recorder.record(state, &mut rest[1..])?;
+                *filled += width;
                 let undefined = counts.undefined.saturating_add(counts.tally.undefined);
                 (counts, until_draw) = (
                     Counts {
@@ -131,8 +165,8 @@ where
         let state = stream.with(runner, |rng| self.starts.find(chain, rng, check, describe))?;
         let names = kernel.statistic_names();
         Ok(Chain {
-            row: vec![0.0; names.len() + 1 + recorder.names(&state).len()],
-            statistics: names.len(),
+            statistics: vec![0.0; names.len()],
+            variables: recorder.names(&state).len(),
             divergence_column: names.iter().position(|name| name == DIVERGENT),
             counts: Counts::default(),
             kernel,
@@ -155,12 +189,11 @@ where
         done: usize,
         asked: Option<usize>,
     ) -> Result<usize, Error> {
-        let variables = |chain: &Self::Chain| chain.row.len() - chains[0].statistics - 1;
         for (number, chain) in chains.iter().enumerate() {
             check::size(
                 "the number of variables",
-                variables(chain),
-                variables(&chains[0]),
+                chain.variables,
+                chains[0].variables,
             )
             .map_err(|error| Error::from(error).in_chains(number..number + 1))?;
         }
@@ -217,7 +250,7 @@ where
         // Neighbouring chains' buffers have their lengths in one cache line.
         let mut own_rows = std::mem::take(&mut rows[0]);
         let sample = |rng: &mut AnyRng<'_>| batch[0].sample(steps, thin as u64, &mut own_rows, rng);
-        let outcome = stream.with(runner, |rng| catching(|| sample(rng)));
+        let outcome = stream.with(runner, sample);
         (batch[0].stream, rows[0]) = (stream, own_rows);
         outcome
     }

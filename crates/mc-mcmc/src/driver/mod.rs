@@ -14,7 +14,7 @@ mod stream;
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use mc_classic::Target;
+use mc_classic::{MAX_DIMENSION, Target, check};
 use mc_rng::{AnyRng, Rng};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -50,7 +50,7 @@ impl<K: Kernel<S, T>, T, S> Driver<'_, K, T, S> {
     /// Runs one chain from each of `starts`, or as many as [`chains`](Self::chains) says from a
     /// single start. `target` is what the kernel takes: a [`Density`](crate::Density), or `()`.
     pub fn new(kernel: K, target: T, starts: impl IntoIterator<Item = S>) -> Self {
-        Self::from_starts(kernel, target, Starts::Given(starts.into_iter().collect()))
+        Self::from_starts(kernel, target, Starts::given(starts))
     }
 }
 
@@ -58,6 +58,12 @@ impl<'a, K, T, S> Driver<'a, K, T, S> {
     /// Lets a run with the default draws go on while its ESS is low.
     pub(crate) fn topping_up(mut self) -> Self {
         self.plan.tops_up = true;
+        self
+    }
+
+    /// Makes the run fail at once if there is a `fault`.
+    pub(crate) fn refusing(mut self, fault: Option<mc_classic::Error>) -> Self {
+        self.plan.fault = fault;
         self
     }
 
@@ -83,8 +89,11 @@ where
     /// tries again, up to 200 times and over ranges from 10⁻⁶ to 10⁷.
     pub fn on_target(kernel: K, target: T) -> Self {
         let starts = Starts::dispersed(target.dimension());
+        let fault = check::dimension(target.dimension(), MAX_DIMENSION).err();
         let target = density::from_target(target);
-        Driver::from_starts(kernel, target.clone(), starts).recorder(target)
+        Driver::from_starts(kernel, target.clone(), starts)
+            .refusing(fault)
+            .recorder(target)
     }
 }
 
@@ -94,7 +103,7 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
     /// Replaces the starts by one for each chain, or by one for all.
     #[must_use]
     pub fn starts(mut self, starts: impl IntoIterator<Item = S>) -> Self {
-        self.starts = Starts::Given(starts.into_iter().collect());
+        self.starts = Starts::given(starts);
         self
     }
 
@@ -108,11 +117,11 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
 
     /// Records one number for each of `names`, which `observe(state, values)` writes.
     pub fn record<F: Fn(&S, &mut [f64])>(
-        self,
+        mut self,
         names: impl IntoIterator<Item: Into<String>>,
         observe: F,
     ) -> Driver<'a, K, T, S, Observables<F>> {
-        let names = names.into_iter().map(Into::into).collect();
+        let names = self.plan.collect_names(names).into();
         self.recorder(Observables {
             names,
             observe: Arc::new(observe),
@@ -134,7 +143,11 @@ impl<'a, K, T, S: Clone, R> Driver<'a, K, T, S, R> {
             target,
             recorder,
             starts,
-            plan,
+            // They were the names of other numbers.
+            plan: Plan {
+                names: None,
+                ..plan
+            },
             codecs,
         }
     }

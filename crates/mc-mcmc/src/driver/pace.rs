@@ -11,11 +11,18 @@ use crate::Error;
 use crate::resumable::check_saved;
 
 /// The length of the next piece, which all ranks agree on.
-pub(crate) struct Pace(u64);
+pub(crate) struct Pace {
+    length: u64,
+    /// What a unit took in the last piece.
+    seconds: f64,
+}
 
 impl Pace {
     pub(crate) fn new() -> Self {
-        Self(1)
+        Self {
+            length: 1,
+            seconds: f64::INFINITY,
+        }
     }
 
     /// How many of the units `left` to take next, after `done` of them.
@@ -23,9 +30,14 @@ impl Pace {
         left.min(match runner.seed() {
             // Chains take turns at the caller's generator, so the clock must not cut their work.
             None => (done / 8).clamp(1, 4096),
-            Some(_) if runner.is_watched() => self.0,
+            Some(_) if runner.is_watched() => self.length,
             Some(_) => left,
         })
+    }
+
+    /// Whether a piece of `length` will be over about as soon as the threads could wake.
+    pub(crate) fn is_brief(&self, length: u64, runner: &Runner<'_>) -> bool {
+        length as f64 * self.seconds * (runner.threads() as f64) < 1e-4
     }
 
     /// Calls `work` on this rank's part of `0..count`, for a piece of `length`. Returns what each
@@ -57,7 +69,8 @@ impl Pace {
         let seconds = parts.iter().fold(1e-9, |seconds, part| part.0.max(seconds));
         let in_a_second = length as f64 / seconds;
         let wanted = (in_a_second / 4.0).max(in_a_second.min(128.0)) as u64;
-        self.0 = wanted.clamp(1, self.0.max(length.saturating_mul(4)));
+        self.seconds = in_a_second.recip();
+        self.length = wanted.clamp(1, self.length.max(length.saturating_mul(4)));
 
         parts.remove(own);
         Ok(parts

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use mc_classic::MAX_DIMENSION;
 use mc_rng::Rng;
 use mc_run::Settings;
 
 use super::{Sampler, rounds};
+use crate::error::collect_at_most;
 use crate::{Error, Fit};
 
 /// The most chains in a run.
@@ -28,6 +30,8 @@ pub(crate) struct Plan {
     pub(crate) names: Option<Vec<String>>,
     pub(crate) storage: Storage,
     pub(crate) overwrite: bool,
+    /// What was wrong with an argument of the builder. It waits for the run.
+    pub(crate) fault: Option<mc_classic::Error>,
 }
 
 /// Where the draws go.
@@ -41,6 +45,20 @@ pub(crate) enum Storage {
 }
 
 impl Plan {
+    /// `names` as a list, or an empty one after noting that there are too many.
+    pub(crate) fn collect_names(
+        &mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+    ) -> Vec<String> {
+        let names = collect_at_most(
+            "the number of names",
+            names.into_iter().map(Into::into),
+            MAX_DIMENSION,
+        );
+        self.fault = self.fault.take().or_else(|| names.as_ref().err().cloned());
+        names.unwrap_or_default()
+    }
+
     /// Runs `sampler` from the seed, on threads.
     pub(crate) fn run<M: Sampler + Send>(
         &self,
@@ -81,6 +99,7 @@ macro_rules! plan_methods {
 
         /// Sets the number of steps that each chain takes, and discards, before its first draw.
         /// They are the burn-in, and all tuning happens in them. Thinning does not multiply them.
+        /// There may be up to 2⁴⁰.
         #[must_use]
         pub fn warmup(mut self, steps: usize) -> Self {
             self.$($field).+.warmup = Some(steps);
@@ -145,7 +164,7 @@ macro_rules! plan_methods {
         /// Names the recorded variables, one name for each.
         #[must_use]
         pub fn names(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
-            self.$($field).+.names = Some(names.into_iter().map(Into::into).collect());
+            self.$($field).+.names = Some(self.$($field).+.collect_names(names));
             self
         }
     };

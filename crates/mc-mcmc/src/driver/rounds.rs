@@ -2,6 +2,7 @@
 //!
 //! Every rank holds every chain. It advances its own share, and receives the rest.
 
+use std::iter;
 use std::ops::Range;
 
 use mc_classic::check;
@@ -87,22 +88,27 @@ pub(super) fn run<M: Sampler>(
 
 impl<'a, M: Sampler> Run<'a, M> {
     fn start(plan: &'a Plan, sampler: M, runner: &mut Runner<'_>) -> Result<Self, Error> {
+        plan.fault.clone().map_or(Ok(()), Err)?;
         let count = check_count("chains", sampler.chains(), 1, MAX_CHAINS)?;
         check_count("thin", plan.thin.unwrap_or(1), 1, u32::MAX as usize)?;
         check::positive("the target ESS", plan.target_ess.unwrap_or(1.0))?;
 
-        let mut started: Vec<_> = (0..count).map(|_| None).collect();
-        runner.try_for_each(started.iter_mut().enumerate(), |runner, (chain, slot)| {
-            *slot = Some(blaming(chain..chain + 1, || sampler.start(chain, runner))?);
-            Ok::<_, Error>(())
-        })?;
-        let chains: Vec<M::Chain> = started.into_iter().flatten().collect();
-        let store = Store::new(
-            plan,
-            sampler.names(&chains[0]),
-            count,
-            is_first_rank(runner),
+        check::count("warmup", plan.warmup.unwrap_or(0) as u64, 0, 1 << 40)?;
+
+        // The first chain shows how large they all are, before the rest take their memory.
+        let start = |chain, runner: &mut Runner<'_>| {
+            blaming(chain..chain + 1, || sampler.start(chain, runner))
+        };
+        let first = start(0, runner)?;
+        let store = Store::new(plan, sampler.names(&first), count, is_first_rank(runner))?;
+        let mut started: Vec<_> = iter::once(Some(first))
+            .chain((1..count).map(|_| None))
+            .collect();
+        runner.try_for_each(
+            started.iter_mut().enumerate().skip(1),
+            |runner, (chain, slot)| start(chain, runner).map(|started| *slot = Some(started)),
         )?;
+        let chains = started.into_iter().flatten().collect();
         let run = Self {
             plan,
             sampler,
@@ -196,7 +202,7 @@ impl<'a, M: Sampler> Run<'a, M> {
             let end = goal
                 .round_end(kept)
                 .min(kept.saturating_add(self.store.room()));
-            self.store.reserve(end.max(goal.least) - kept);
+            self.store.reserve(end.max(goal.least) - kept)?;
             let steps = self.pace.piece(
                 runner,
                 done,
@@ -274,19 +280,25 @@ impl<'a, M: Sampler> Run<'a, M> {
         } = self;
         let (sampler, rows) = (&*sampler, &mut store.kept.rows);
         let (old, is_shared) = (rows[0].len(), runner.rank_among().is_some());
+        let is_brief = pace.is_brief(steps, runner);
         let others = pace.share(runner, steps, chains.len(), |runner, own| {
             let (chains, rows) = (&mut chains[own.clone()], &mut rows[own.clone()]);
             let size = sampler.batch_size(own.len().max(1), runner.threads());
-            let batches = chains
+            let mut batches = chains
                 .chunks_mut(size)
                 .zip(rows.chunks_mut(size))
                 .enumerate();
-            runner.try_for_each(batches, |runner, (index, (batch, rows))| {
-                let first = own.start + index * size;
-                blaming(first..first + batch.len(), || {
-                    task(sampler, batch, rows, runner)
-                })
-            })?;
+            let take =
+                |runner: &mut Runner<'_>, (index, (batch, rows)): (usize, (&mut [M::Chain], _))| {
+                    let first = own.start + index * size;
+                    blaming(first..first + batch.len(), || {
+                        task(sampler, batch, rows, runner)
+                    })
+                };
+            match is_brief {
+                true => batches.try_for_each(|batch| take(runner, batch))?,
+                false => runner.try_for_each(batches, take)?,
+            }
             let pack = |(chain, rows): (&M::Chain, &Vec<f64>)| {
                 Ok((sampler.save_chain(chain)?, rows[old..].to_vec()))
             };

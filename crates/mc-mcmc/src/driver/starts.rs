@@ -6,7 +6,8 @@ use std::sync::Arc;
 use mc_classic::check;
 use mc_rng::{AnyRng, RngExt};
 
-use crate::Error;
+use crate::error::collect_at_most;
+use crate::{Error, MAX_CHAINS};
 
 /// Random starts that a chain tries before it gives up.
 const ATTEMPTS: usize = 200;
@@ -17,11 +18,15 @@ type Draw<'a, S> = dyn Fn(usize, &mut AnyRng<'_>) -> S + Send + Sync + 'a;
 #[derive(Clone)]
 pub(crate) enum Starts<'a, S> {
     /// One for each chain, or one for all.
-    Given(Vec<S>),
+    Given(Result<Vec<S>, mc_classic::Error>),
     Drawn(Arc<Draw<'a, S>>),
 }
 
-impl<'a, S: Clone> Starts<'a, S> {
+impl<'a, S> Starts<'a, S> {
+    pub(crate) fn given(starts: impl IntoIterator<Item = S>) -> Self {
+        Self::Given(collect_at_most("the number of starts", starts, MAX_CHAINS))
+    }
+
     pub(crate) fn drawn(draw: impl Fn(&mut AnyRng<'_>) -> S + Send + Sync + 'a) -> Self {
         Self::Drawn(Arc::new(move |_, rng| draw(rng)))
     }
@@ -31,6 +36,7 @@ impl<'a, S: Clone> Starts<'a, S> {
         let Self::Given(states) = self else {
             return Ok(asked.unwrap_or(default));
         };
+        let states = states.as_ref().map_err(Clone::clone)?;
         let chains = asked.unwrap_or(states.len().max(1));
         if states.len() != 1 {
             check::size("the number of starts", states.len(), chains)?;
@@ -45,11 +51,15 @@ impl<'a, S: Clone> Starts<'a, S> {
         rng: &mut AnyRng<'_>,
         mut check: impl FnMut(&S) -> Result<(), Error>,
         describe: impl FnOnce(&S) -> Vec<f64>,
-    ) -> Result<S, Error> {
+    ) -> Result<S, Error>
+    where
+        S: Clone,
+    {
         let mut attempts = 0;
         loop {
             let (state, allowed) = match self {
-                Self::Given(states) => (states[chain % states.len()].clone(), 1),
+                Self::Given(Ok(states)) => (states[chain % states.len()].clone(), 1),
+                Self::Given(Err(fault)) => return Err(fault.clone().into()),
                 Self::Drawn(draw) => (draw(attempts, rng), ATTEMPTS),
             };
             attempts += 1;
@@ -97,7 +107,11 @@ pub(crate) fn disperse(attempt: usize, rng: &mut AnyRng<'_>) -> f64 {
 impl<S> fmt::Debug for Starts<'_, S> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Given(states) => write!(formatter, "Given({} states)", states.len()),
+            Self::Given(states) => write!(
+                formatter,
+                "Given({:?} states)",
+                states.as_ref().map_or(0, Vec::len)
+            ),
             Self::Drawn(_) => write!(formatter, "Drawn"),
         }
     }

@@ -51,6 +51,14 @@ impl Store {
         names.append(&mut variables);
         mc_diag::check_names(&names)?;
 
+        // A chain holds some vectors of its own, whatever it keeps.
+        check_count(
+            "chains, with this many variables,",
+            chains,
+            1,
+            MAX_VALUES / 16 / names.len(),
+        )?;
+
         let mut running = Vec::new();
         if plan.storage != Storage::Memory {
             let name = "chains, with running statistics of this many variables,";
@@ -167,12 +175,14 @@ impl Store {
         }
     }
 
-    pub(super) fn reserve(&mut self, draws: usize) {
+    pub(super) fn reserve(&mut self, draws: usize) -> Result<(), Error> {
         let values = draws.min(self.room()) * self.names.len();
+        let bytes = (values * self.kept.rows.len()) as u64 * size_of::<f64>() as u64;
         self.kept
             .rows
             .iter_mut()
-            .for_each(|rows| rows.reserve_exact(values));
+            .try_for_each(|rows| rows.try_reserve_exact(values))
+            .map_err(|_| Error::Memory { bytes })
     }
 
     /// Takes in the rows that follow the first `old` values of each chain.

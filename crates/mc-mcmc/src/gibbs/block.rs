@@ -1,10 +1,10 @@
 //! A kernel on real vectors, applied to a part of a larger state.
 
-use mc_classic::Failure;
 use mc_rng::AnyRng;
 
+use super::view::{Conditional, Given, Held, View};
 use crate::resumable::{Resumable, check_saved};
-use crate::{Density, Error, GradientDensity, Kernel, Step, Warmup};
+use crate::{Error, Kernel, Step, Warmup};
 
 /// Lets any kernel on real vectors update one block of a state, given the rest.
 ///
@@ -39,86 +39,9 @@ impl<K, V> Block<K, V> {
     }
 }
 
-/// How a block is taken from a state, and what density it has.
-pub trait View<S, T: ?Sized> {
-    /// Replaces `values` by the block.
-    fn read(&mut self, state: &S, values: &mut Vec<f64>) -> Result<(), Error>;
-
-    fn write(&mut self, values: &[f64], state: &mut S) -> Result<(), Error>;
-
-    /// The log density of `values` as the block of `state`, whose own block may be overwritten.
-    fn log_density(
-        &mut self,
-        target: &mut T,
-        state: &mut Held<'_, S>,
-        values: &[f64],
-    ) -> Result<f64, Failure>;
-
-    /// That log density less the target's, if the view uses the target.
-    fn offset(&self, values: &[f64]) -> Option<f64>;
-
-    /// Makes an error about a coordinate of the block speak of the state.
-    fn locate(&self, error: Error) -> Error {
-        error
-    }
-}
-
-/// A [`View`] that also has a gradient.
-pub trait GradientView<S, T: ?Sized>: View<S, T> {
-    fn log_density_and_gradient(
-        &mut self,
-        target: &mut T,
-        state: &mut Held<'_, S>,
-        values: &[f64],
-        gradient: &mut [f64],
-    ) -> Result<f64, Failure>;
-}
-
-/// The state during a refresh, or during a step.
-#[derive(Debug)]
-pub enum Held<'a, S> {
-    Shared(&'a S),
-    Unique(&'a mut S),
-}
-
-impl<S> Held<'_, S> {
-    pub(crate) fn get(&self) -> &S {
-        match self {
-            Self::Shared(state) => state,
-            Self::Unique(state) => state,
-        }
-    }
-}
-
-/// The target of a block's kernel.
-#[derive(Debug)]
-pub struct Conditional<'a, V, S, T: ?Sized> {
-    view: &'a mut V,
-    target: &'a mut T,
-    state: Held<'a, S>,
-}
-
-impl<V: View<S, T>, S, T: ?Sized> Density<Vec<f64>> for Conditional<'_, V, S, T> {
-    #[inline]
-    fn log_density(&mut self, values: &Vec<f64>) -> Result<f64, Failure> {
-        self.view.log_density(self.target, &mut self.state, values)
-    }
-}
-
-impl<V: GradientView<S, T>, S, T: ?Sized> GradientDensity for Conditional<'_, V, S, T> {
-    #[inline]
-    fn log_density_and_gradient(
-        &mut self,
-        values: &[f64],
-        gradient: &mut [f64],
-    ) -> Result<f64, Failure> {
-        self.view
-            .log_density_and_gradient(self.target, &mut self.state, values, gradient)
-    }
-}
-
 impl<K, V> Block<K, V> {
     /// Reads the block, and lets the inner kernel look at it.
+    #[inline]
     fn inspect<S, T: ?Sized>(
         &mut self,
         target: &mut T,
@@ -138,8 +61,10 @@ impl<K, V> Block<K, V> {
         let known = log_density.and_then(|outer| Some(outer + view.offset(values)?));
         let mut conditional = Conditional {
             view,
-            target,
-            state: Held::Shared(state),
+            given: Given {
+                target,
+                state: Held::Shared(state),
+            },
         };
         let outcome = match known {
             Some(log_density) => kernel.resume(&mut conditional, values, log_density),
@@ -170,8 +95,10 @@ impl<K, V> Block<K, V> {
         } = self;
         let mut conditional = Conditional {
             view,
-            target,
-            state: Held::Unique(state),
+            given: Given {
+                target,
+                state: Held::Unique(state),
+            },
         };
         let outcome = match warming_up {
             true => kernel.warmup_step(&mut conditional, values, rng),
@@ -195,10 +122,12 @@ where
         self.inspect(target, state, None)
     }
 
+    #[inline]
     fn cached_log_density(&self) -> Option<f64> {
         Some(self.kernel.cached_log_density()? - self.view.offset(&self.values)?)
     }
 
+    #[inline]
     fn resume(&mut self, target: &mut T, state: &S, log_density: f64) -> Result<(), Error> {
         self.inspect(target, state, Some(log_density))
     }

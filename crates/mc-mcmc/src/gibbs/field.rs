@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use mc_classic::{Failure, check};
 
-use super::block::{Block, GradientView, Held, View};
+use super::Block;
+use super::view::{Given, GradientView, View};
 use crate::Error;
 use crate::resumable::remembers_nothing;
 
@@ -52,16 +53,7 @@ impl<S, K> Block<K, Field<S, ()>> {
         log_density: F,
         kernel: K,
     ) -> Block<K, Field<S, Plain<F>>> {
-        let conditional = Arc::new(Plain(log_density));
-        Block::through(
-            Field {
-                get,
-                get_mut,
-                conditional,
-                gradient: Vec::new(),
-            },
-            kernel,
-        )
+        Block::through(Field::new(get, get_mut, Plain(log_density)), kernel)
     }
 
     /// [`field`](Self::field) for a kernel that needs a gradient, which
@@ -72,16 +64,7 @@ impl<S, K> Block<K, Field<S, ()>> {
         log_density: F,
         kernel: K,
     ) -> Block<K, Field<S, WithGradient<F>>> {
-        let conditional = Arc::new(WithGradient(log_density));
-        Block::through(
-            Field {
-                get,
-                get_mut,
-                conditional,
-                gradient: Vec::new(),
-            },
-            kernel,
-        )
+        Block::through(Field::new(get, get_mut, WithGradient(log_density)), kernel)
     }
 }
 
@@ -91,6 +74,17 @@ pub struct Field<S, C> {
     get_mut: fn(&mut S) -> &mut [f64],
     conditional: Arc<C>,
     gradient: Vec<f64>,
+}
+
+impl<S, C> Field<S, C> {
+    fn new(get: fn(&S) -> &[f64], get_mut: fn(&mut S) -> &mut [f64], conditional: C) -> Self {
+        Self {
+            get,
+            get_mut,
+            conditional: Arc::new(conditional),
+            gradient: Vec::new(),
+        }
+    }
 }
 
 /// A field's log density, with or without its gradient.
@@ -134,15 +128,10 @@ impl<S, T: ?Sized, C: FieldDensity<S>> View<S, T> for Field<S, C> {
     }
 
     #[inline]
-    fn log_density(
-        &mut self,
-        _: &mut T,
-        state: &mut Held<'_, S>,
-        values: &[f64],
-    ) -> Result<f64, Failure> {
+    fn log_density(&mut self, given: &mut Given<'_, S, T>, values: &[f64]) -> Result<f64, Failure> {
         Ok(self
             .conditional
-            .evaluate(state.get(), values, &mut self.gradient))
+            .evaluate(given.state.get(), values, &mut self.gradient))
     }
 
     fn offset(&self, _: &[f64]) -> Option<f64> {
@@ -157,12 +146,13 @@ where
     #[inline]
     fn log_density_and_gradient(
         &mut self,
-        _: &mut T,
-        state: &mut Held<'_, S>,
+        given: &mut Given<'_, S, T>,
         values: &[f64],
         gradient: &mut [f64],
     ) -> Result<f64, Failure> {
-        Ok(self.conditional.evaluate(state.get(), values, gradient))
+        Ok(self
+            .conditional
+            .evaluate(given.state.get(), values, gradient))
     }
 }
 

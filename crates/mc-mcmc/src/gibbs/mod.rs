@@ -4,10 +4,14 @@ mod block;
 mod bounds;
 mod coordinates;
 mod field;
+mod interval;
+mod list;
 mod scan;
 mod update;
+mod view;
 
 pub use block::Block;
-pub(crate) use bounds::{Bounds, Interval};
+pub(crate) use bounds::Bounds;
+pub(crate) use interval::Interval;
 pub use scan::Gibbs;
 pub use update::Update;

@@ -6,9 +6,10 @@ use mc_classic::check;
 use mc_classic::distr::{Distribution, WeightedAliasIndex};
 use mc_rng::{AnyRng, RngExt};
 
-use crate::error::{check_all_positive, check_count};
+use super::list::{Appended, Blocks};
+use crate::error::{MOST_LISTED, check_all_positive, check_count, collect_at_most};
 use crate::kernel::{DIVERGENT, Tally};
-use crate::resumable::{Resumable, check_saved};
+use crate::resumable::Resumable;
 use crate::{Error, Kernel, Step, Warmup};
 
 /// A scan over blocks, each of which is a kernel on the whole state that changes a part of it.
@@ -46,6 +47,8 @@ use crate::{Error, Kernel, Step, Warmup};
 pub struct Gibbs<B = ()> {
     blocks: B,
     count: usize,
+    /// What was wrong with a list of blocks. It waits for a run.
+    fault: Option<mc_classic::Error>,
     order: Order,
     /// The block that last saw the state, and the log density there if it knew it.
     previous: Option<(usize, Option<f64>)>,
@@ -91,6 +94,7 @@ impl Gibbs {
         Self {
             blocks: (),
             count: 0,
+            fault: None,
             order,
             previous: None,
             divergence_places: Vec::new(),
@@ -108,7 +112,9 @@ impl<B> Gibbs<B> {
 
     /// Adds any number of blocks of one type, such as one for each coordinate.
     pub fn blocks<K>(self, kernels: impl IntoIterator<Item = K>) -> Gibbs<Appended<B, K>> {
-        let kernels: Vec<K> = kernels.into_iter().collect();
+        let kernels = collect_at_most("the number of blocks", kernels, MOST_LISTED);
+        let fault = self.fault.or_else(|| kernels.as_ref().err().cloned());
+        let kernels = kernels.unwrap_or_default();
         Gibbs {
             count: self.count + kernels.len(),
             blocks: Appended {
@@ -116,6 +122,7 @@ impl<B> Gibbs<B> {
                 first: self.count,
                 kernels,
             },
+            fault,
             order: self.order,
             previous: None,
             divergence_places: Vec::new(),
@@ -138,7 +145,8 @@ impl<B> Gibbs<B> {
     where
         B: Blocks<S, T>,
     {
-        check_count("the number of blocks", self.count, 1, u32::MAX as usize)?;
+        self.fault.clone().map_or(Ok(()), Err)?;
+        check_count("the number of blocks", self.count, 1, MOST_LISTED)?;
         if let Order::Weighted(weights, _) = &self.order {
             check::size("the number of blocks", self.count, weights.len())?;
         }
@@ -150,6 +158,30 @@ impl<B> Gibbs<B> {
             self.statistics
                 .resize(self.statistics.len().max(names.len()), 0.0);
         }
+        Ok(())
+    }
+
+    /// Shows every block the state, and its log density once that is `known`.
+    fn refresh_all<S, T: ?Sized>(
+        &mut self,
+        target: &mut T,
+        state: &S,
+        mut known: Option<f64>,
+    ) -> Result<(), Error>
+    where
+        B: Blocks<S, T>,
+    {
+        self.prepare()?;
+        self.previous = None;
+        for block in 0..self.count {
+            let kernel = self.blocks.get_mut(block);
+            match known {
+                Some(log_density) => kernel.resume(target, state, log_density)?,
+                None => kernel.refresh(target, state)?,
+            }
+            known = known.or(kernel.cached_log_density());
+        }
+        self.previous = Some((self.count - 1, known));
         Ok(())
     }
 
@@ -202,19 +234,11 @@ impl<S, T: ?Sized, B: Blocks<S, T>> Kernel<S, T> for Gibbs<B> {
     }
 
     fn refresh(&mut self, target: &mut T, state: &S) -> Result<(), Error> {
-        self.prepare()?;
-        self.previous = None;
-        let mut known = None;
-        for block in 0..self.count {
-            let kernel = self.blocks.get_mut(block);
-            match known {
-                Some(log_density) => kernel.resume(target, state, log_density)?,
-                None => kernel.refresh(target, state)?,
-            }
-            known = known.or(kernel.cached_log_density());
-        }
-        self.previous = Some((self.count - 1, known));
-        Ok(())
+        self.refresh_all(target, state, None)
+    }
+
+    fn resume(&mut self, target: &mut T, state: &S, log_density: f64) -> Result<(), Error> {
+        self.refresh_all(target, state, Some(log_density))
     }
 
     fn cached_log_density(&self) -> Option<f64> {
@@ -271,66 +295,6 @@ impl<S, T: ?Sized, B: Blocks<S, T>> Kernel<S, T> for Gibbs<B> {
     }
 }
 
-/// The blocks of a scan, whose types differ.
-pub trait Blocks<S, T: ?Sized> {
-    fn get(&self, block: usize) -> &dyn Kernel<S, T>;
-    fn get_mut(&mut self, block: usize) -> &mut dyn Kernel<S, T>;
-    fn pool(chains: Vec<&mut Self>, warmup: Warmup) -> Result<(), Error>;
-}
-
-/// Earlier blocks, followed by some of one type.
-#[derive(Clone, Debug)]
-pub struct Appended<B, K> {
-    earlier: B,
-    first: usize,
-    kernels: Vec<K>,
-}
-
-impl<S, T: ?Sized> Blocks<S, T> for () {
-    fn get(&self, _: usize) -> &dyn Kernel<S, T> {
-        unreachable!("the first list of blocks starts at 0")
-    }
-
-    fn get_mut(&mut self, _: usize) -> &mut dyn Kernel<S, T> {
-        unreachable!("the first list of blocks starts at 0")
-    }
-
-    fn pool(_: Vec<&mut Self>, _: Warmup) -> Result<(), Error> {
-        Ok(())
-    }
-}
-
-impl<S, T: ?Sized, B: Blocks<S, T>, K: Kernel<S, T>> Blocks<S, T> for Appended<B, K> {
-    fn get(&self, block: usize) -> &dyn Kernel<S, T> {
-        match block.checked_sub(self.first) {
-            Some(index) => &self.kernels[index],
-            None => self.earlier.get(block),
-        }
-    }
-
-    #[inline]
-    fn get_mut(&mut self, block: usize) -> &mut dyn Kernel<S, T> {
-        match block.checked_sub(self.first) {
-            Some(index) => &mut self.kernels[index],
-            None => self.earlier.get_mut(block),
-        }
-    }
-
-    fn pool(mut chains: Vec<&mut Self>, warmup: Warmup) -> Result<(), Error> {
-        B::pool(
-            chains.iter_mut().map(|chain| &mut chain.earlier).collect(),
-            warmup,
-        )?;
-        (0..chains.first().map_or(0, |chain| chain.kernels.len())).try_for_each(|index| {
-            let mut kernels: Vec<_> = chains
-                .iter_mut()
-                .map(|chain| &mut chain.kernels[index])
-                .collect();
-            K::pool(&mut kernels, warmup)
-        })
-    }
-}
-
 impl<B: Resumable> Resumable for Gibbs<B> {
     type Saved = (B::Saved, Option<(usize, Option<f64>)>);
 
@@ -341,26 +305,6 @@ impl<B: Resumable> Resumable for Gibbs<B> {
     fn restore(&mut self, (blocks, previous): Self::Saved) -> Result<(), Error> {
         self.previous = previous;
         self.blocks.restore(blocks)
-    }
-}
-
-impl<B: Resumable, K: Resumable> Resumable for Appended<B, K> {
-    type Saved = (B::Saved, Vec<K::Saved>);
-
-    fn save(&self) -> Self::Saved {
-        (
-            self.earlier.save(),
-            self.kernels.iter().map(K::save).collect(),
-        )
-    }
-
-    fn restore(&mut self, (earlier, kernels): Self::Saved) -> Result<(), Error> {
-        check_saved(kernels.len() == self.kernels.len())?;
-        self.earlier.restore(earlier)?;
-        self.kernels
-            .iter_mut()
-            .zip(kernels)
-            .try_for_each(|(kernel, saved)| kernel.restore(saved))
     }
 }
 

@@ -4,11 +4,8 @@ use std::ops::Range;
 
 use mc_classic::GradientTarget;
 
-use crate::error::{check_coordinates, check_log_density};
-use crate::{Error, Failure, GradientDensity, density};
-
-/// Writes the gradient at a point, and returns the log density.
-pub(crate) type Evaluate<'a> = dyn FnMut(&[f64], &mut [f64]) -> Result<f64, Failure> + 'a;
+use super::evaluate::{Evaluate, evaluate_start, or_nan};
+use crate::{Error, GradientDensity, density};
 
 /// Checks the gradient of `target` at `point` against finite differences.
 ///
@@ -39,18 +36,6 @@ pub fn check_gradient(target: impl GradientTarget, point: &[f64]) -> Result<(), 
         point,
         None,
     )
-}
-
-/// The log density at a chain's own position, with the gradient written. All must be finite.
-pub(crate) fn evaluate_start(
-    evaluate: &mut Evaluate<'_>,
-    position: &[f64],
-    gradient: &mut [f64],
-) -> Result<f64, Error> {
-    check_coordinates("position", position)?;
-    let log_density = check_log_density(evaluate(position, gradient)?)?;
-    check_coordinates("gradient", gradient)?;
-    Ok(log_density)
 }
 
 /// Checks the gradient at `point`, where the target varies over these `scales` if they are known.
@@ -153,14 +138,5 @@ impl Probe<'_> {
             Ok::<_, Error>((or_nan(outcome)? - self.log_density) / step)
         };
         Ok((slope(step)?, slope(-step)?))
-    }
-}
-
-/// The log density, with NaN for a recoverable failure.
-#[inline]
-pub(crate) fn or_nan(outcome: Result<f64, Failure>) -> Result<f64, Error> {
-    match outcome {
-        Err(failure) if failure.is_fatal() => Err(failure.into()),
-        outcome => Ok(outcome.unwrap_or(f64::NAN)),
     }
 }

@@ -1,7 +1,7 @@
 //! Hamiltonian Monte Carlo with a given number of steps.
 
 use super::Algorithm;
-use super::chain::{Chain, hamiltonian_kernel};
+use super::kernel::{Hamiltonian, hamiltonian_kernel};
 use super::walker::Rule;
 use crate::Error;
 use crate::error::check_count;
@@ -23,9 +23,7 @@ pub(super) const MOST_STEPS: usize = 1 << 30;
 /// ```
 ///
 /// at one gradient each. It accepts the end with probability min(1, exp(H₀ − H)). A trajectory on
-/// which H rises by 1,000 or is undefined stops there, and is rejected as divergent. Beside its
-/// gradient, an update has a fixed cost of some tens of nanoseconds, which
-/// [`sample`](crate::sample) shares among eight chains.
+/// which H rises by 1,000 or is undefined stops there, and is rejected as divergent.
 ///
 /// ```
 /// use mc_mcmc::prelude::*;
@@ -40,7 +38,7 @@ pub(super) const MOST_STEPS: usize = 1 << 30;
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Hmc(Chain);
+pub struct Hmc(Hamiltonian);
 
 impl Hmc {
     /// Takes `steps` leapfrog steps of size τ = `step_size`, with the unit mass matrix.
@@ -53,13 +51,13 @@ impl Hmc {
             steps: check_count("steps", steps, 1, MOST_STEPS)?,
             jitter: false,
         };
-        Chain::fixed(Algorithm::Hmc, step_size, rule).map(Self)
+        Hamiltonian::fixed(Algorithm::Hmc, step_size, rule).map(Self)
     }
 
     /// Learns its step size, mass matrix and jittered length during a driver's warm-up, as
     /// [`Algorithm::Hmc`] does.
     pub fn adaptive() -> Self {
-        Self(Chain::adaptive(Algorithm::Hmc))
+        Self(Hamiltonian::adaptive(Algorithm::Hmc))
     }
 
     /// Draws the number of steps anew for each trajectory, uniformly from 1 to the one given.

@@ -1,7 +1,7 @@
 //! The Metropolis-adjusted Langevin algorithm.
 
 use super::Algorithm;
-use super::chain::{Chain, hamiltonian_kernel};
+use super::kernel::{Hamiltonian, hamiltonian_kernel};
 use super::walker::Rule;
 use crate::Error;
 
@@ -37,7 +37,7 @@ use crate::Error;
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Mala(Chain);
+pub struct Mala(Hamiltonian);
 
 impl Mala {
     /// The kernel with τ = `step_size` and the unit mass matrix.
@@ -46,12 +46,12 @@ impl Mala {
     ///
     /// Unless `step_size` is finite and positive.
     pub fn new(step_size: f64) -> Result<Self, Error> {
-        Chain::fixed(Algorithm::Mala, step_size, Rule::ONE_STEP).map(Self)
+        Hamiltonian::fixed(Algorithm::Mala, step_size, Rule::ONE_STEP).map(Self)
     }
 
     /// Learns its step size and mass matrix during a driver's warm-up, as [`Algorithm::Mala`] does.
     pub fn adaptive() -> Self {
-        Self(Chain::adaptive(Algorithm::Mala))
+        Self(Hamiltonian::adaptive(Algorithm::Mala))
     }
 }
 

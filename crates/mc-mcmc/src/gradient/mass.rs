@@ -35,7 +35,7 @@ pub enum MassForm {
 /// use mc_mcmc::MassMatrix;
 ///
 /// let mass = MassMatrix::from_covariance(&[[4.0, 1.0], [1.0, 1.0]])?;
-/// assert!((mass.covariance()[[0, 1]] - 1.0).abs() < 1e-12);
+/// assert!((mass.variances()[0] - 4.0).abs() < 1e-12);
 /// # Ok::<(), mc_mcmc::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -114,9 +114,34 @@ impl MassMatrix {
         }
     }
 
-    /// G⁻¹ in full, with d² entries whatever its form. It is empty for the default.
-    pub fn covariance(&self) -> Array2<f64> {
+    /// The diagonal of G⁻¹. It is empty for the default.
+    pub fn variances(&self) -> Vec<f64> {
+        let inner = |axis: usize| match &*self.correlation {
+            Correlation::None => 1.0,
+            Correlation::LowRank {
+                directions,
+                variances,
+            } => {
+                let terms = directions.row(axis).iter().zip(variances);
+                1.0 + terms
+                    .map(|(entry, variance)| entry * entry * (variance - 1.0))
+                    .sum::<f64>()
+            }
+            Correlation::Dense { lower } => lower.row(axis).squared_norm_l2(),
+        };
+        self.scales
+            .iter()
+            .enumerate()
+            .map(|(axis, scale)| scale * inner(axis) * scale)
+            .collect()
+    }
+
+    /// G⁻¹ in full, unless it has more than [`MAX_DENSE_DIMENSION`] rows. It is empty for the default.
+    pub fn covariance(&self) -> Option<Array2<f64>> {
         let (scales, dimension) = (&self.scales, self.scales.len());
+        if dimension > MAX_DENSE_DIMENSION {
+            return None;
+        }
         let identity = Mat::<f64>::identity(dimension, dimension);
         let inner = match &*self.correlation {
             Correlation::None => identity,
@@ -129,9 +154,9 @@ impl MassMatrix {
             }
             Correlation::Dense { lower } => lower * lower.transpose(),
         };
-        Array2::from_shape_fn((dimension, dimension), |(i, j)| {
+        Some(Array2::from_shape_fn((dimension, dimension), |(i, j)| {
             scales[i] * inner[(i, j)] * scales[j]
-        })
+        }))
     }
 
     /// The same matrix, with a scale for each of `dimension` coordinates.

@@ -1,13 +1,15 @@
 //! Samplers that follow the gradient of the log density.
 
-mod chain;
 mod check;
+mod evaluate;
 mod hmc;
+mod kernel;
 mod mala;
 mod mass;
 mod nuts;
 mod options;
 mod riemannian;
+mod rows;
 mod sample;
 mod sampler;
 mod team;

@@ -1,6 +1,6 @@
 //! The no-U-turn sampler as a kernel.
 
-use super::chain::{Chain, hamiltonian_kernel};
+use super::kernel::{Hamiltonian, hamiltonian_kernel};
 use super::walker::Rule;
 use super::{Algorithm, Options};
 use crate::Error;
@@ -35,7 +35,7 @@ use crate::Error;
 ///
 /// [`Step::acceptance_probability`]: crate::Step::acceptance_probability
 #[derive(Clone, Debug)]
-pub struct Nuts(Chain);
+pub struct Nuts(Hamiltonian);
 
 impl Nuts {
     /// The kernel with this step size and the unit mass matrix.
@@ -45,13 +45,13 @@ impl Nuts {
     /// Unless `step_size` is finite and positive.
     pub fn new(step_size: f64) -> Result<Self, Error> {
         let max_depth = Options::new(Algorithm::Nuts).max_tree_depth;
-        Chain::fixed(Algorithm::Nuts, step_size, Rule::NoUTurn { max_depth }).map(Self)
+        Hamiltonian::fixed(Algorithm::Nuts, step_size, Rule::NoUTurn { max_depth }).map(Self)
     }
 
     /// Learns its step size and mass matrix during a driver's warm-up, as
     /// [`sample`](crate::sample) does.
     pub fn adaptive() -> Self {
-        Self(Chain::adaptive(Algorithm::Nuts))
+        Self(Hamiltonian::adaptive(Algorithm::Nuts))
     }
 
     /// Limits a trajectory to `depth` doublings. The default is 10.

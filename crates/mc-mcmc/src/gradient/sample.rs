@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mc_classic::{GradientTarget, check};
+use mc_classic::{GradientTarget, MAX_DIMENSION, check};
 use mc_rng::{AnyRng, Rng};
 
 use super::sampler::{CHAINS, GradientSampler};
@@ -10,7 +10,7 @@ use super::{Algorithm, MAX_DENSE_DIMENSION, MassForm, MassMatrix, Options};
 use crate::driver::{Plan, Starts, plan_methods};
 use crate::error::check_count;
 use crate::recorder::target_names;
-use crate::{Error, Fit, MAX_VALUES};
+use crate::{Error, Fit};
 
 /// Samples a target that has a gradient, by NUTS, with nothing to tune.
 ///
@@ -121,7 +121,7 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
     /// Replaces the starts by one for each chain, or by one for all.
     #[must_use]
     pub fn starts(mut self, starts: impl IntoIterator<Item: Into<Vec<f64>>>) -> Self {
-        self.starts = Starts::Given(starts.into_iter().map(Into::into).collect());
+        self.starts = Starts::given(starts.into_iter().map(Into::into));
         self
     }
 
@@ -215,7 +215,7 @@ impl<'a, T: GradientTarget> Sample<'a, T> {
                 "the dimension, for a dense mass matrix,",
                 MAX_DENSE_DIMENSION,
             ),
-            _ => ("the dimension", MAX_VALUES >> 7),
+            _ => ("the dimension", MAX_DIMENSION),
         };
         let dimension = check_count(name, self.target.dimension(), 1, most)?;
         let names = target_names(&self.target).len();

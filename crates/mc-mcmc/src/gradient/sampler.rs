@@ -2,15 +2,17 @@
 
 use std::ops::Range;
 
-use mc_classic::{GradientTarget, Points, Target, check};
+use mc_classic::{GradientTarget, Target, check};
 use mc_diag::Draws;
 use mc_rng::{AnyRng, SeedableRng, SimdRng};
 use mc_run::{Identity, Runner, Workspaces};
 use mc_simd::LANES;
 
-use super::check::{Evaluate, compare, evaluate_start};
+use super::check::compare;
+use super::evaluate::{Evaluate, evaluate_start};
 use super::mass::saved;
-use super::team::{Ended, Member, Team, copy_strided, evaluate_one};
+use super::rows::{RowWriter, STATISTICS};
+use super::team::{Ended, Member, Team, evaluate_one};
 use super::walker::{Layout, Transition};
 use super::warmup::Tuner;
 use super::{Algorithm, MassMatrix, Options, Tuning};
@@ -22,30 +24,6 @@ use crate::{Error, MAX_CHAINS, RunWarning};
 
 /// The chains of a run unless the user chose: one for each lane.
 pub(super) const CHAINS: usize = LANES;
-
-/// The names of a draw's statistics, as Stan has them.
-pub(super) const STATISTICS: [&str; 7] = [
-    "lp__",
-    "accept_stat__",
-    "stepsize__",
-    "treedepth__",
-    "n_leapfrog__",
-    "divergent__",
-    "energy__",
-];
-
-/// The values of [`STATISTICS`].
-pub(super) fn statistics(transition: &Transition) -> [f64; STATISTICS.len()] {
-    [
-        transition.log_density,
-        transition.acceptance,
-        transition.step_size,
-        transition.depth,
-        transition.steps,
-        f64::from(transition.divergent),
-        transition.energy,
-    ]
-}
 
 pub(super) struct GradientSampler<'a, T: Target> {
     target: T,
@@ -227,7 +205,7 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
         rows: &mut [Vec<f64>],
         _: &mut Runner<'_>,
     ) -> Result<(), Error> {
-        let mut recorder = Recorder::new(&self.target, rows);
+        let mut writer = RowWriter::new(&self.target, rows);
         let mut left = [steps.end - steps.start; LANES];
         let mut since_draw = [(steps.start % thin as u64) as usize; LANES];
         let mut sink = |workspace: &mut T::Workspace, mut ended: Ended<'_>| {
@@ -244,14 +222,14 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
             } else {
                 since_draw[member] = 0;
                 transition.acceptance /= thin as f64;
-                recorder.push(workspace, &ended);
+                writer.push(workspace, &ended);
             }
             left[member] -= 1;
             Ok(left[member] > 0)
         };
         let outcome =
             self.with_team(|team| team.run(&self.target, batch, &self.tuner, false, &mut sink));
-        self.with_team(|team| recorder.flush(&mut team.workspace));
+        self.with_team(|team| writer.flush(&mut team.workspace));
         outcome
     }
 
@@ -325,61 +303,5 @@ impl<T: GradientTarget> Sampler for GradientSampler<'_, T> {
         let tuner;
         (tuner, self.warmup_steps) = decode(bytes)?;
         self.tuner.restore(tuner)
-    }
-}
-
-/// Appends draws to their chains' rows, asking the target to report a block of them at a time.
-struct Recorder<'a, T> {
-    target: &'a T,
-    rows: &'a mut [Vec<f64>],
-    /// The member and the statistics of each draw that waits, and room for a block of them.
-    waiting: Vec<(usize, [f64; STATISTICS.len()])>,
-    block: usize,
-    points: Vec<f64>,
-    values: Vec<f64>,
-}
-
-impl<'a, T: Target> Recorder<'a, T> {
-    fn new(target: &'a T, rows: &'a mut [Vec<f64>]) -> Self {
-        let block = target.lanes().clamp(1, LANES);
-        Self {
-            target,
-            rows,
-            waiting: Vec::with_capacity(block),
-            block,
-            points: vec![0.0; block * target.dimension()],
-            values: vec![0.0; block * target.outputs()],
-        }
-    }
-
-    #[inline]
-    fn push(&mut self, workspace: &mut T::Workspace, ended: &Ended<'_>) {
-        let layout = ended.walker.layout();
-        let from = &ended.walker.draws().as_flattened()[ended.lane..];
-        let to = &mut self.points[self.waiting.len()..];
-        copy_strided(to, self.block, from, layout.chains(), layout.dimension);
-        self.waiting
-            .push((ended.member, statistics(&ended.transition)));
-        if self.waiting.len() == self.block {
-            self.flush(workspace);
-        }
-    }
-
-    fn flush(&mut self, workspace: &mut T::Workspace) {
-        let (count, outputs) = (self.waiting.len(), self.target.outputs());
-        if count == 0 {
-            return;
-        }
-        let points = Points::new(&self.points, self.target.dimension()).slice(0..count);
-        let values = &mut self.values[..count * outputs];
-        self.target.report(workspace, points, values);
-        for (index, (member, statistics)) in self.waiting.drain(..).enumerate() {
-            let rows = &mut self.rows[member];
-            rows.extend_from_slice(&statistics);
-            match count {
-                1 => rows.extend_from_slice(values),
-                _ => rows.extend((0..outputs).map(|output| values[output * count + index])),
-            }
-        }
     }
 }

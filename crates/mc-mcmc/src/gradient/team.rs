@@ -5,7 +5,7 @@ use mc_rng::{Rng, SimdRng};
 use mc_simd::LANES;
 use serde::{Deserialize, Serialize};
 
-use super::check::or_nan;
+use super::evaluate::or_nan;
 use super::walker::{
     Generators, Layout, Row, Rows, Rule, Set, Source, Transition, Walker, members,
 };

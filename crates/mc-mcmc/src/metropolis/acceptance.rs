@@ -77,33 +77,26 @@ impl<S> Acceptance<S> {
         Ok(Step::new(rng.random::<f64>() < probability, probability))
     }
 
-    /// Draws numbers that a log ratio reaches with this rule's probability. Made in bulk, they leave
+    /// Draws numbers that are at least −ln r with this rule's probability. Made in bulk, they leave
     /// one comparison for each move. A rule of the user's own gets uniforms.
     #[inline]
-    pub(crate) fn fill_thresholds(&self, rng: &mut AnyRng<'_>, thresholds: &mut [f64]) {
+    pub(crate) fn fill_allowances(&self, rng: &mut AnyRng<'_>, allowances: &mut [f64]) {
         match self {
-            Self::Metropolis => {
-                Exp1.fill(rng, thresholds);
-                thresholds.iter_mut().for_each(|value| *value = -*value);
-            }
-            // An exponential that has passed −ln(19/20) is an exponential again from there.
+            Self::Metropolis => Exp1.fill(rng, allowances),
+            // An exponential that has passed −ln 0.95 is an exponential again from there.
             Self::Lazy => {
-                Exp1.fill(rng, thresholds);
-                for value in thresholds {
-                    let threshold = -LN_LAZY_SHARE - *value;
-                    *value = if threshold > 0.0 {
-                        f64::INFINITY
-                    } else {
-                        threshold
-                    };
+                Exp1.fill(rng, allowances);
+                for value in allowances {
+                    let rest = *value + LN_LAZY_SHARE;
+                    *value = if rest < 0.0 { f64::NEG_INFINITY } else { rest };
                 }
             }
             Self::Barker => {
-                Open01.fill(rng, thresholds);
-                thresholds.iter_mut().for_each(|u| *u /= 1.0 - *u);
-                mc_simd::slice::ln(thresholds);
+                Open01.fill(rng, allowances);
+                allowances.iter_mut().for_each(|u| *u /= 1.0 - *u);
+                mc_simd::slice::ln(allowances);
             }
-            Self::Custom(_) => Open01.fill(rng, thresholds),
+            Self::Custom(_) => Open01.fill(rng, allowances),
         }
     }
 }

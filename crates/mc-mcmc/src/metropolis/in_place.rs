@@ -122,6 +122,14 @@ impl<I: Iterator + Clone, F, R: LogRatio> InPlace<I, F, R> {
 
     /// Not inlined, so that the state is known not to overlap anything else that the loop reads.
     #[inline(never)]
+    fn try_against_thresholds<S>(&mut self, state: &mut S, rng: &mut AnyRng<'_>) -> Verdicts
+    where
+        F: FnMut(&mut S, I::Item, &mut AnyRng<'_>, Trial<'_, R>),
+    {
+        self.try_moves(state, rng, None)
+    }
+
+    #[inline(always)]
     fn try_moves<S>(
         &mut self,
         state: &mut S,
@@ -135,7 +143,7 @@ impl<I: Iterator + Clone, F, R: LogRatio> InPlace<I, F, R> {
         let (mut sites, mut verdicts) = (self.sites.clone(), Verdicts::default());
         for done in (0..self.moves).step_by(BATCH) {
             let thresholds = &mut self.thresholds[..BATCH.min(self.moves - done)];
-            self.acceptance.fill_thresholds(rng, thresholds);
+            self.acceptance.fill_allowances(rng, thresholds);
             if judge.is_none() {
                 R::prepare(thresholds, temperature);
             }
@@ -160,22 +168,25 @@ where
     #[inline]
     fn step(&mut self, _: &mut T, state: &mut S, rng: &mut AnyRng<'_>) -> Result<Step, Error> {
         let moves = check_count("the number of sites", self.moves, 1, MOST_MOVES)?;
-        let mut judge = matches!(self.acceptance, Acceptance::Custom(_)).then(|| Judge {
-            rule: self.acceptance.clone(),
-            inverse_temperature: self.inverse_temperature,
-            fault: None,
-        });
         let Verdicts {
             accepted,
             undefined,
-        } = self.try_moves(state, rng, judge.as_mut());
-        match judge.and_then(|judge| judge.fault) {
-            Some(fault) => Err(fault),
-            None => Ok(Step {
-                undefined,
-                ..Step::new(accepted > 0, accepted as f64 / moves as f64)
-            }),
-        }
+        } = match self.acceptance {
+            Acceptance::Custom(_) => {
+                let mut judge = Judge {
+                    rule: self.acceptance.clone(),
+                    inverse_temperature: self.inverse_temperature,
+                    fault: None,
+                };
+                let verdicts = self.try_moves(state, rng, Some(&mut judge));
+                judge.fault.map_or(Ok(verdicts), Err)?
+            }
+            _ => self.try_against_thresholds(state, rng),
+        };
+        Ok(Step {
+            undefined,
+            ..Step::new(accepted > 0, accepted as f64 / moves as f64)
+        })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The verdict on one move in place, at the cost of a comparison.
 
-use mc_simd::dispatch;
+use mc_simd::{ROUNDER, dispatch};
 
 use crate::{Acceptance, Error};
 
@@ -74,18 +74,18 @@ impl<R: Threshold> LogRatio for R {}
     message = "a log ratio is an `f64`, `i8`, `i16` or `i32`, not `{Self}`"
 )]
 pub trait Threshold: Copy + Into<f64> {
-    /// Multiplies `thresholds` by `temperature`, and puts them in the form that is compared.
-    fn prepare(thresholds: &mut [f64], temperature: f64);
+    /// Turns each allowance a into the threshold −a·`temperature`, in the form that is compared.
+    fn prepare(allowances: &mut [f64], temperature: f64);
 
     fn reaches(self, threshold: f64) -> bool;
 }
 
 impl Threshold for f64 {
     #[inline]
-    fn prepare(thresholds: &mut [f64], temperature: f64) {
+    fn prepare(allowances: &mut [f64], temperature: f64) {
         // At any temperature, −∞ is outside the support.
-        for threshold in thresholds {
-            *threshold = (*threshold * temperature).max(f64::MIN);
+        for value in allowances {
+            *value = (*value * -temperature).max(f64::MIN);
         }
     }
 
@@ -95,27 +95,25 @@ impl Threshold for f64 {
     }
 }
 
-/// Adding this to a whole number leaves it in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
-
-/// Rounds up, so that a whole number is compared with the low bits and never converted.
-fn prepare_whole(thresholds: &mut [f64], temperature: f64) {
+/// Rounds each threshold up, and keeps it as the bits of an `i64`.
+fn prepare_whole(allowances: &mut [f64], temperature: f64) {
     const BEYOND: f64 = (1u64 << 32) as f64;
-    dispatch!(_ => for threshold in thresholds.iter_mut() {
-        *threshold = (*threshold * temperature).clamp(-BEYOND, BEYOND).ceil() + ROUNDER;
+    dispatch!(_ => for value in allowances.iter_mut() {
+        let shifted = (*value * -temperature).clamp(-BEYOND, BEYOND).ceil() + ROUNDER;
+        *value = f64::from_bits(shifted.to_bits().wrapping_sub(ROUNDER.to_bits()));
     });
 }
 
 macro_rules! whole_numbers {
     ($($number:ty),*) => {$(
         impl Threshold for $number {
-            fn prepare(thresholds: &mut [f64], temperature: f64) {
-                prepare_whole(thresholds, temperature);
+            fn prepare(allowances: &mut [f64], temperature: f64) {
+                prepare_whole(allowances, temperature);
             }
 
             #[inline(always)]
             fn reaches(self, threshold: f64) -> bool {
-                i64::from(self) >= (threshold.to_bits() as i64).wrapping_sub(ROUNDER.to_bits() as i64)
+                i64::from(self) >= threshold.to_bits() as i64
             }
         }
     )*};

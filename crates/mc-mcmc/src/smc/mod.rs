@@ -16,7 +16,7 @@ use mc_run::{Runner, Settings};
 use self::annealing::Movers;
 use self::tempered::Start;
 pub use self::tempered::Tempered;
-use crate::error::check_count;
+use crate::error::{MOST_LISTED, check_count};
 use crate::parameter::{BoundedMixture, Parameters};
 use crate::recorder::target_names;
 use crate::resumable::{Codec, Resumable, resumable_methods};
@@ -65,6 +65,8 @@ struct Options {
     ess_fraction: f64,
     max_moves: Option<usize>,
     parameters: Option<Parameters>,
+    /// What is wrong with them.
+    fault: Option<mc_classic::Error>,
     has_whole_target: bool,
 }
 
@@ -79,6 +81,7 @@ impl<P: Proposal, L: Target> Smc<P, L> {
             ess_fraction: 0.7,
             max_moves: None,
             parameters: None,
+            fault: None,
             has_whole_target: false,
         };
         Self {
@@ -106,10 +109,10 @@ impl Smc<(), ()> {
         parameters: impl IntoIterator<Item = Parameter>,
         log_likelihood: impl Fn(&[f64]) -> f64 + Send + Sync,
     ) -> Smc<impl Proposal + Clone, impl Target, BoundedMixture> {
-        let parameters = Parameters::new(parameters);
+        let (parameters, fault) = Parameters::new(parameters);
         let likelihood = target::from_fn(parameters.dimension(), log_likelihood);
         let mut smc = Smc::new(parameters.clone(), likelihood).kernel(parameters.kernel());
-        smc.options.parameters = Some(parameters);
+        (smc.options.parameters, smc.options.fault) = (Some(parameters), fault);
         smc
     }
 }
@@ -163,11 +166,12 @@ impl<P: Proposal, L: Target, K> Smc<P, L, K> {
             ref parameters,
             ..
         } = self.options;
+        self.options.fault.clone().map_or(Ok(()), Err)?;
         let dimension = check_count(
             "the number of parameters",
             self.prior.dimension(),
             1,
-            1 << 20,
+            MOST_LISTED,
         )?;
         check::size(
             "the dimension of the likelihood",
@@ -179,7 +183,7 @@ impl<P: Proposal, L: Target, K> Smc<P, L, K> {
             "particles",
             particles,
             64,
-            MAX_VALUES / (4 * (dimension + 6)),
+            MAX_VALUES / (4 * (dimension.max(self.likelihood.outputs().min(MAX_VALUES)) + 6)),
         )?;
         check_count("max_moves", max_moves.unwrap_or(1), 1, usize::MAX)?;
         let is_usable = (0.1..=0.99).contains(&ess_fraction);
@@ -210,16 +214,8 @@ where
     /// rank fails; or if the run is stopped before it has drawn from the prior. Stopped later, it
     /// returns its current stage with a warning.
     pub fn run(self) -> Result<SmcFit, Error> {
-        let (names, kernel) = (self.check(), self.kernel);
-        let parts = (
-            &self.prior as _,
-            &self.likelihood,
-            &self.options,
-            &self.codec,
-        );
-        self.options
-            .settings
-            .try_run(move |runner| anneal(parts, kernel, names?, runner))
+        let settings = self.options.settings.clone();
+        settings.try_run(move |runner| self.anneal(runner))
     }
 
     /// Runs on this thread, drawing from `rng`.
@@ -228,30 +224,23 @@ where
     ///
     /// As [`run`](Self::run).
     pub fn run_with<R: Rng + ?Sized>(self, rng: &mut R) -> Result<SmcFit, Error> {
-        let (names, kernel) = (self.check(), self.kernel);
-        let parts = (
-            &self.prior as _,
-            &self.likelihood,
-            &self.options,
-            &self.codec,
-        );
-        self.options
-            .settings
-            .run_with(rng, |runner| anneal(parts, kernel, names?, runner))
+        let settings = self.options.settings.clone();
+        settings.run_with(rng, |runner| self.anneal(runner))
     }
-}
 
-fn anneal<'a, L: Target, K: Kernel<Vec<f64>, Tempered<'a, &'a L>> + Clone + Send>(
-    (prior, likelihood, options, codec): (&'a dyn Proposal, &'a L, &Options, &Codec<K>),
-    kernel: K,
-    names: Vec<String>,
-    runner: &mut Runner<'_>,
-) -> Result<SmcFit, Error> {
-    let start = Start {
-        law: prior,
-        divides: options.has_whole_target,
-    };
-    Movers::new(start, density::from_target(likelihood), kernel).run(options, names, codec, runner)
+    fn anneal(self, runner: &mut Runner<'_>) -> Result<SmcFit, Error> {
+        let names = self.check()?;
+        let start = Start {
+            law: &self.prior,
+            divides: self.options.has_whole_target,
+        };
+        Movers::new(start, density::from_target(&self.likelihood), self.kernel).run(
+            &self.options,
+            names,
+            &self.codec,
+            runner,
+        )
+    }
 }
 
 impl<P, L, K: Resumable> Smc<P, L, K> {

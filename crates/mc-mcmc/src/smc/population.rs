@@ -50,15 +50,21 @@ impl Population {
     pub(super) fn next_power(&self, power: f64, fraction: f64) -> Result<f64, Error> {
         let wanted = fraction * self.alive() as f64;
         // Floats are ordered as their bits, so bisecting those serves every magnitude.
-        let (mut low, mut high) = (power.next_up().to_bits(), 1f64.to_bits() + 1);
-        while high - low > 1 {
+        const THREE_DIGITS: u64 = 1 << 42;
+        let keeps_enough =
+            |increase| Ok::<_, Error>(Weights::new(self.log_weights(increase))?.ess() >= wanted);
+        if keeps_enough(1.0 - power)? {
+            return Ok(1.0);
+        }
+        let (mut low, mut high) = ((power.next_up() - power).to_bits(), (1.0 - power).to_bits());
+        while high - low > THREE_DIGITS {
             let middle = low.midpoint(high);
-            match Weights::new(self.log_weights(f64::from_bits(middle) - power))?.ess() >= wanted {
+            match keeps_enough(f64::from_bits(middle))? {
                 true => low = middle,
                 false => high = middle,
             }
         }
-        Ok(f64::from_bits(low))
+        Ok((power + f64::from_bits(low)).min(1.0))
     }
 
     /// Raises the power by `increase`, and resamples: within each island, or `across` them in

@@ -33,8 +33,8 @@ pub(super) struct Start<'a> {
 
 /// The target that [`Smc`](crate::Smc) hands to its kernel: prior × likelihoodᵝ.
 ///
-/// It has a gradient if the likelihood has. The prior's part of that comes from differences,
-/// which costs a Hamiltonian kernel no accuracy.
+/// It has a gradient if the likelihood has. The prior's part of that comes from differences, which
+/// cost a Hamiltonian kernel no accuracy, but d evaluations of the prior.
 pub struct Tempered<'a, L: Target> {
     prior: Start<'a>,
     likelihood: TargetDensity<L>,

@@ -61,7 +61,10 @@ fn bad_parameters_and_starts_are_refused() {
         "got (NaN, 0.0)",
     );
     assert_refused(run(Parameter::real("")), "empty");
-    assert_refused(sample_fn([], standard_normal).run(), "got 0");
+    assert_refused(
+        sample_fn([], standard_normal).run(),
+        "the list of parameters needs a Parameter for each",
+    );
     let outside = sample_fn([Parameter::positive("sigma")], |_| unreachable!()).starts([vec![0.0]]);
     assert_refused(
         outside.run(),
@@ -185,6 +188,41 @@ fn far_modes_get_their_weights_or_a_warning() -> Result<(), Error> {
     Ok(())
 }
 
+#[test]
+fn recorded_numbers_take_their_own_names() -> Result<(), Error> {
+    let fit = sample_fn(reals(1), standard_normal)
+        .record(["square"], |x, values| values[0] = x[0] * x[0])
+        .run()?;
+    assert_moments(&fit, "square", 1.0, 2f64.sqrt());
+    Ok(())
+}
+
+/// A normal with the standard deviation 10, bent so that x₁ falls by 80 over three of them.
+fn banana(x: &[f64]) -> f64 {
+    standard_normal(&[x[0] / 10.0, x[1] + 0.1 * x[0] * x[0] - 10.0]) + standard_normal(&x[2..])
+}
+
+#[test]
+#[ignore = "many seeds"]
+fn chains_reach_the_ends_of_a_curved_ridge() -> Result<(), Error> {
+    const SEEDS: u64 = 12;
+    // Of the draws, beyond three standard deviations.
+    const SHARE: f64 = 0.0027;
+    let (mut shares, mut variance) = (0.0, 0.0);
+    for seed in 0..SEEDS {
+        let fit = sample_fn(reals(10), banana).seed(seed).run()?;
+        let first = fit.trace("x0")?;
+        let beyond = first.pooled().iter().filter(|x| x.abs() > 30.0).count();
+        shares += beyond as f64 / first.pooled().len() as f64;
+        variance += SHARE / fit.summary().least_ess().unwrap();
+    }
+    assert!(
+        (shares - SEEDS as f64 * SHARE).abs() < 5.0 * variance.sqrt(),
+        "{shares} in {SEEDS} runs"
+    );
+    Ok(())
+}
+
 /// Whether the first variable has this mean and spread, or else the summary warns.
 fn is_right_or_warned(draws: &Draws, mean: f64, sd: f64) -> bool {
     let trace = draws.trace("x0").unwrap();
@@ -199,9 +237,6 @@ fn funnels_bananas_and_modes_are_never_wrong_in_silence() -> Result<(), Error> {
     let funnel = |x: &[f64]| {
         -x[0] * x[0] / 18.0 - 0.5 * x[0] * (x.len() - 1) as f64
             + standard_normal(&x[1..]) * (-x[0]).exp()
-    };
-    let banana = |x: &[f64]| {
-        standard_normal(&[x[0] / 10.0, x[1] + 0.1 * x[0] * x[0] - 10.0]) + standard_normal(&x[2..])
     };
     for (seed, dimension) in (0..6).zip([2, 5, 10].into_iter().cycle()) {
         let run = |log_density: &(dyn Fn(&[f64]) -> f64 + Sync)| {

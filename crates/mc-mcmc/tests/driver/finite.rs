@@ -280,6 +280,17 @@ fn a_random_scan_as_a_proposal_is_always_accepted() -> Result<(), Error> {
 }
 
 #[test]
+fn a_move_with_no_way_back_is_refused_however_much_it_gains() -> Result<(), Error> {
+    let one_way = Chain::from_rows(&[[0.0, 1.0], [0.0, 1.0]])?;
+    for proposal in [one_way.to_sparse(), one_way] {
+        let chain =
+            exact::metropolis_hastings(&[f64::MIN, f64::MAX], &proposal, &Acceptance::Metropolis)?;
+        assert_eq!(chain.get(0, 0), 1.0);
+    }
+    Ok(())
+}
+
+#[test]
 fn bad_spaces_are_refused() {
     assert_refused(
         exact::systematic_scan(&[0.0; 5], &[2, 2]),

@@ -293,7 +293,7 @@ fn files_are_overwritten_only_when_asked() -> Result<(), Error> {
     assert_eq!(run().overwrite(true).run()?.into_draws(), read_files(&stem));
     assert_refused(
         run()
-            .warmup(usize::MAX)
+            .warmup(1 << 40)
             .stream_to(folder.path().join("missing/draws"))
             .run(),
         "missing",
@@ -465,20 +465,6 @@ fn smc_resumes_to_the_same_bits() -> Result<(), Error> {
     Ok(())
 }
 
-/// A copy of a stored checkpoint. With `MC_WRITE_FIXTURES` set, `write` first makes it anew.
-fn stored(name: &str, write: impl FnOnce(&Path)) -> (TempDir, PathBuf) {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("tests/fixtures")
-        .join(name);
-    if std::env::var_os("MC_WRITE_FIXTURES").is_some() {
-        fs::remove_file(&fixture).ok();
-        write(&fixture);
-    }
-    let (folder, path) = new_file();
-    fs::copy(fixture, &path).unwrap();
-    (folder, path)
-}
-
 /// A hook that cancels at its `calls`-th call.
 fn cancelling(cancel: &Cancel, calls: u64) -> impl Fn(f64) -> f64 + Sync {
     let count = AtomicU64::new(0);
@@ -493,7 +479,7 @@ fn cancelling(cancel: &Cancel, calls: u64) -> impl Fn(f64) -> f64 + Sync {
 #[test]
 fn stored_checkpoints_resume() -> Result<(), Error> {
     let cancel = Cancel::new();
-    let (_folder, path) = stored("kernel-v1.checkpoint", |path| {
+    let (_folder, path) = mc_testing::stored_checkpoint("kernel-v1", |path| {
         assert!(
             mixed_run(
                 &cancelling(&cancel, 1000),
@@ -527,7 +513,7 @@ fn stored_checkpoints_resume() -> Result<(), Error> {
             .run()
     };
     let cancel = Cancel::new();
-    let (_folder, path) = stored("smc-v1.checkpoint", |path| {
+    let (_folder, path) = mc_testing::stored_checkpoint("smc-v1", |path| {
         assert!(
             run(&cancelling(&cancel, 300), &cancel, Some(path))
                 .unwrap()

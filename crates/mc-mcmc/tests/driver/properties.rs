@@ -7,7 +7,7 @@ use quickcheck::{Gen, QuickCheck, Testable};
 
 use crate::seeded;
 
-fn check(property: impl Testable) {
+pub fn check(property: impl Testable) {
     QuickCheck::new()
         .rng(Gen::from_size_and_seed(20, 1))
         .tests(200)

@@ -8,56 +8,50 @@ use quickcheck::{Gen, QuickCheck};
 
 use crate::targets::*;
 
-#[track_caller]
-fn assert_says<T>(outcome: Result<T, Error>, words: &str) {
-    let message = outcome.err().expect("an error").to_string();
-    assert!(message.contains(words), "{message}");
-}
-
 #[test]
 fn bad_settings_are_refused() {
     for bad in [0.0, -0.1, f64::NAN, f64::INFINITY] {
         let message = format!("step_size must be finite and positive, got {bad:?}");
-        assert_says(Hmc::new(bad, 1), &message);
-        assert_says(Mala::new(bad), &message);
-        assert_says(Nuts::new(bad), &message);
-        assert_says(
+        assert_refused(Hmc::new(bad, 1), &message);
+        assert_refused(Mala::new(bad), &message);
+        assert_refused(Nuts::new(bad), &message);
+        assert_refused(
             RiemannianHmc::new(Metric::new(|_, _| (), |_, _| ()), bad, 1),
             &message,
         );
-        assert_says(
+        assert_refused(
             MassMatrix::diagonal(&[1.0, bad]),
             "masses[1] must be finite and positive",
         );
-        assert_says(
+        assert_refused(
             MassMatrix::dense(&[[1.0, 0.0], [0.0, bad]]),
             "diagonal[1] must be",
         );
-        assert_says(
+        assert_refused(
             sample(standard(1)).target_acceptance(bad).run(),
             "above 0 and below 1",
         );
     }
-    assert_says(Hmc::new(0.1, 0), "steps must be from 1");
-    assert_says(
+    assert_refused(Hmc::new(0.1, 0), "steps must be from 1");
+    assert_refused(
         Nuts::adaptive().with_max_tree_depth(31),
         "max_tree_depth must be from 1 to 30, got 31",
     );
-    assert_says(
+    assert_refused(
         sample(standard(1)).max_tree_depth(0).run(),
         "max_tree_depth",
     );
-    assert_says(sample(standard(1)).chains(0).run(), "chains must be from 1");
-    assert_says(sample(standard(0)).run(), "the dimension must be from 1");
-    assert_says(
+    assert_refused(sample(standard(1)).chains(0).run(), "chains must be from 1");
+    assert_refused(sample(standard(0)).run(), "the dimension must be from 1");
+    assert_refused(
         sample(target::from_gradient_fn(usize::MAX, |_, _| 0.0)).run(),
         "the dimension",
     );
-    assert_says(
+    assert_refused(
         sample(standard(5000)).mass_form(MassForm::Dense).run(),
         "to 4096, got 5000",
     );
-    assert_says(
+    assert_refused(
         sample(standard(2)).starts([[0.0]]).run(),
         "length of a start must be 2, got 1",
     );
@@ -65,36 +59,36 @@ fn bad_settings_are_refused() {
 
 #[test]
 fn a_bad_mass_matrix_or_metric_is_refused() {
-    assert_says(MassMatrix::diagonal(&[]), "the number of masses");
-    assert_says(
+    assert_refused(MassMatrix::diagonal(&[]), "the number of masses");
+    assert_refused(
         MassMatrix::dense(&[[1.0, 0.0]]),
         "columns of the mass matrix must be 1, got 2",
     );
-    assert_says(
+    assert_refused(
         MassMatrix::dense(&[[1.0, 0.5], [0.4, 1.0]]),
         "0.5 at (0, 1) and 0.4 at (1, 0)",
     );
-    assert_says(
+    assert_refused(
         MassMatrix::dense(&[[1.0, f64::NAN], [f64::NAN, 1.0]]),
         "NaN at (0, 1)",
     );
-    assert_says(
+    assert_refused(
         MassMatrix::dense(&[[1.0, 2.0], [2.0, 1.0]]),
         "positive definite",
     );
-    assert_says(
+    assert_refused(
         MassMatrix::from_covariance(&[[1.0, 1.0], [1.0, 1.0]]),
         "positive definite",
     );
     let kernel = Hmc::new(0.1, 1)
         .unwrap()
         .with_mass_matrix(MassMatrix::diagonal(&[1.0]).unwrap());
-    assert_says(
+    assert_refused(
         Driver::on_target(kernel, standard(2)).run(),
         "mass matrix must be 2, got 1",
     );
     let kernel = RiemannianHmc::new(Metric::new(|_, mut g| g.fill(-1.0), |_, _| ()), 0.1, 1);
-    assert_says(
+    assert_refused(
         Driver::on_target(kernel.unwrap(), standard(1)).run(),
         "the metric must be symmetric and positive definite",
     );
@@ -168,8 +162,8 @@ fn a_bad_start_names_its_chain_and_coordinate() {
     ] {
         let starts = [vec![1.0, 1.0], vec![1.0, 1.0], start.to_vec()];
         for words in [words, "chain 2 cannot start"] {
-            assert_says(sample(&cusp).starts(starts.clone()).run(), words);
-            assert_says(
+            assert_refused(sample(&cusp).starts(starts.clone()).run(), words);
+            assert_refused(
                 Driver::on_target(Nuts::adaptive(), &cusp)
                     .starts(starts.clone())
                     .run(),

@@ -58,7 +58,10 @@ fn the_right_dense_mass_matrix_makes_any_normal_a_standard_one() {
             correlation.powi(i.abs_diff(j) as i32)
         });
         // Inverting twice must come back.
-        let precision = MassMatrix::dense(&covariance).unwrap().covariance();
+        let precision = MassMatrix::dense(&covariance)
+            .unwrap()
+            .covariance()
+            .unwrap();
         let hmc = Hmc::new(0.6, 3).unwrap();
         let whitened = hmc
             .clone()

@@ -7,6 +7,21 @@ use mc_mcmc::{GradientTarget, Metric};
 use crate::targets::*;
 
 #[test]
+fn the_blocks_of_a_scan_share_one_gradient() {
+    const BLOCKS: usize = 1000;
+    let blocks = (0..BLOCKS).map(|axis| Block::coordinates([axis], Mala::new(0.5).unwrap()));
+    let (mut scan, target) = (
+        Gibbs::systematic().blocks(blocks),
+        &mut density::from_target(standard(BLOCKS)),
+    );
+    let memory = measure(|| scan.refresh(target, &vec![0.1; BLOCKS]).unwrap());
+    assert!(
+        memory.bytes_max < 8 * (BLOCKS * BLOCKS) as u64,
+        "{memory:?}"
+    );
+}
+
+#[test]
 fn a_kernels_step_allocates_nothing() {
     fn check<T>(mut kernel: impl Kernel<Vec<f64>, T>, density: &mut T) {
         let (mut state, rng) = (vec![0.1, 0.2], &mut AnyRng::from(SimdRng::seed_from_u64(1)));

@@ -1,6 +1,5 @@
 //! Stopped runs go on to the bits of unbroken ones, and damaged states are refused.
 
-use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use mc_mcmc::prelude::*;
@@ -123,8 +122,6 @@ fn a_damaged_kernel_is_refused_or_runs() {
 
 #[test]
 fn a_stored_checkpoint_resumes() {
-    let fixture =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/gradient-v1.checkpoint");
     fn run<T: GradientTarget>(target: T) -> mc_mcmc::Sample<'static, T> {
         sample(target)
             .mass_form(MassForm::Diagonal)
@@ -133,14 +130,10 @@ fn a_stored_checkpoint_resumes() {
             .threads(1)
     }
     let (target, cancel) = (chained(2, 0.5), Cancel::new());
-    if std::env::var_os("MC_WRITE_FIXTURES").is_some() {
-        std::fs::remove_file(&fixture).ok();
+    let (_folder, path) = mc_testing::stored_checkpoint("gradient-v1", |path| {
         let stopping = run(cancelling(&target, &cancel, 500)).cancel_with(&cancel);
-        assert!(stopping.checkpoint(&fixture).run().unwrap().is_partial());
-    }
-    let folder = tempdir().unwrap();
-    let path = folder.path().join("run");
-    std::fs::copy(fixture, &path).unwrap();
+        assert!(stopping.checkpoint(path).run().unwrap().is_partial());
+    });
     let resumed = run(&target).checkpoint(path).run().unwrap();
     assert_eq!(resumed.draws(), run(&target).run().unwrap().draws());
 }

@@ -3,7 +3,9 @@
 use std::cell::Cell;
 
 use mc_mcmc::prelude::*;
-use mc_mcmc::{Draws, GradientTarget, Points, RunWarning, Target};
+use mc_mcmc::{Draws, GradientTarget, Points, Target};
+
+pub use crate::support::{assert_refused, run_warnings};
 
 /// Independent normals with these means and standard deviations.
 pub fn normals(laws: Vec<(f64, f64)>) -> impl GradientTarget {
@@ -129,35 +131,12 @@ thread_local! {
 /// Asserts each variable's mean and sd to five standard errors, which must be small.
 #[track_caller]
 pub fn assert_moments(draws: &Draws, law: impl Fn(usize) -> (f64, f64)) {
-    for (axis, (name, trace)) in draws.traces().enumerate() {
+    for (axis, (name, _)) in draws.traces().enumerate() {
         let (mean, sd) = law(axis);
-        let found = [
-            (trace.mean(), trace.mcse_mean()),
-            (trace.sd(), trace.mcse_sd()),
-        ];
-        for ((value, error), exact) in found.into_iter().zip([mean, sd]) {
-            let (value, error) = (value.unwrap(), error.unwrap());
-            assert!(
-                error < 0.08 * sd,
-                "{name} has the error {error} beside the sd {sd}"
-            );
-            assert!(
-                (value - exact).abs() < 5.0 * error,
-                "{name}: {value} ± {error} is not {exact}"
-            );
-        }
+        crate::support::assert_moments(draws, name, mean, sd);
     }
 }
 
 pub fn mean_of(draws: &Draws, name: &str) -> f64 {
     draws.trace(name).unwrap().mean().unwrap()
-}
-
-/// The warnings that the sampler itself added.
-pub fn run_warnings(draws: &Draws) -> Vec<RunWarning> {
-    let own = |warning: &Warning| match warning {
-        Warning::Sampler(warning) => warning.downcast_ref::<RunWarning>().cloned(),
-        _ => None,
-    };
-    draws.summary().warnings().iter().filter_map(own).collect()
 }

@@ -29,7 +29,7 @@ fn a_normal_targets_covariance_is_learnt_exactly() {
         .draws(0)
         .run()
         .unwrap();
-    for ((i, j), entry) in fit.tuned().mass_matrix.covariance().indexed_iter() {
+    for ((i, j), entry) in fit.tuned().mass_matrix.covariance().unwrap().indexed_iter() {
         assert!((entry - 0.9_f64.powi(i.abs_diff(j) as i32)).abs() < 1e-8);
     }
 }
@@ -120,7 +120,7 @@ fn pooling_does_not_hide_a_chain_in_another_mode() {
             (lone.std(1.0) / sd - 1.0).abs() < 0.3,
             "the lone chain must keep moving"
         );
-        assert!(fit.tuned().mass_matrix.covariance()[[0, 0]] < 3.0);
+        assert!(fit.tuned().mass_matrix.covariance().unwrap()[[0, 0]] < 3.0);
     }
 }
 

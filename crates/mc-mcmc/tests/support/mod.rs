@@ -1,5 +1,7 @@
-//! The invariance test: chains that start from exact draws must end at exact draws.
+//! Checks that the test binaries share. The chief is the invariance test: chains that start from
+//! exact draws must end at exact draws.
 
+use mc_mcmc::RunWarning;
 use mc_mcmc::prelude::*;
 
 /// Exact draws give a [`ks`] above this about once in a million.
@@ -48,4 +50,39 @@ pub fn ks(values: impl IntoIterator<Item = f64>, cdf: impl Fn(f64) -> f64) -> f6
         .enumerate()
         .map(|(rank, level)| (level - rank as f64 / n).max((rank + 1) as f64 / n - level));
     n.sqrt() * gaps.fold(0.0, f64::max)
+}
+
+/// The warnings that the sampler itself added.
+pub fn run_warnings(draws: &Draws) -> Vec<RunWarning> {
+    let warnings = draws.sampler_warnings().iter();
+    warnings
+        .filter_map(|warning| warning.downcast_ref().cloned())
+        .collect()
+}
+
+#[track_caller]
+pub fn assert_refused<T>(outcome: Result<T, Error>, words: &str) {
+    let message = outcome.err().expect("an error").to_string();
+    assert!(message.contains(words), "`{message}` lacks `{words}`");
+}
+
+/// Checks a mean and a standard deviation to five of their standard errors, which must be small.
+#[track_caller]
+pub fn assert_moments(draws: &Draws, name: &str, mean: f64, sd: f64) {
+    let trace = draws.trace(name).unwrap();
+    let found = [
+        (trace.mean(), trace.mcse_mean(), mean),
+        (trace.sd(), trace.mcse_sd(), sd),
+    ];
+    for (value, error, exact) in found {
+        let (value, error) = (value.unwrap(), error.unwrap());
+        assert!(
+            error < 0.08 * sd,
+            "{name} has the error {error} beside the spread {sd}"
+        );
+        assert!(
+            (value - exact).abs() < 5.0 * error,
+            "{name}: {value} ± {error}, not {exact}"
+        );
+    }
 }

@@ -13,7 +13,7 @@ use ndarray::{Array2, Array3};
 
 use super::{Ending, Metric};
 use crate::Error;
-use crate::gradient::check::{Evaluate, evaluate_start, or_nan};
+use crate::gradient::evaluate::{Evaluate, evaluate_start, or_nan};
 
 /// The metric at one point.
 struct Local {

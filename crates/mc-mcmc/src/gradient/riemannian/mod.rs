@@ -12,7 +12,7 @@ use mc_simd::exp;
 use ndarray::{ArrayViewMut2, ArrayViewMut3};
 
 use self::integrator::Space;
-use super::check::Evaluate;
+use super::evaluate::Evaluate;
 use super::hmc::MOST_STEPS;
 use super::walker::DIVERGENCE;
 use crate::error::check_count;

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use mc_simd::fearless_simd::prelude::*;
-use mc_simd::{LANES, Lanes, Mask, Real, Simd};
+use mc_simd::{Buffer, LANES, Lanes, Mask, Real, Simd};
 use serde::{Deserialize, Serialize};
 
 /// One number for each lane.
@@ -145,17 +145,12 @@ pub(crate) fn copy_lanes<S: Simd>(simd: S, lanes: Set, to: &mut [Row], from: &[R
 }
 
 /// Rows that each fill one cache line. They start as zeros, which cost no memory until written.
-#[derive(Debug)]
-pub(crate) struct Rows {
-    values: Vec<f64>,
-    start: usize,
-}
+#[derive(Clone, Debug)]
+pub(crate) struct Rows(Buffer);
 
 impl Rows {
     pub(crate) fn new(count: usize) -> Self {
-        let values = vec![0.0; count * LANES + LANES - 1];
-        let start = values.as_ptr().align_offset(size_of::<Row>()) % LANES;
-        Self { values, start }
+        Self(Buffer::zeros(count * LANES))
     }
 }
 
@@ -164,21 +159,13 @@ impl Deref for Rows {
 
     #[inline(always)]
     fn deref(&self) -> &[Row] {
-        self.values[self.start..].as_chunks().0
+        self.0.as_chunks().0
     }
 }
 
 impl DerefMut for Rows {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [Row] {
-        self.values[self.start..].as_chunks_mut().0
-    }
-}
-
-impl Clone for Rows {
-    fn clone(&self) -> Self {
-        let mut copy = Self::new(self.len());
-        copy.copy_from_slice(self);
-        copy
+        self.0.as_chunks_mut().0
     }
 }

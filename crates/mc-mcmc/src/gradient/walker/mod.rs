@@ -11,6 +11,7 @@ mod factor;
 mod layout;
 mod noise;
 mod phase;
+mod small;
 mod tree;
 
 use std::sync::Arc;
@@ -66,7 +67,7 @@ pub(crate) struct Transition {
 
 /// What each lane has met on its current trajectory.
 #[derive(Clone, Debug, Default)]
-struct Tally {
+struct Trajectories {
     start_energy: Row,
     steps: Row,
     planned_steps: Row,
@@ -92,7 +93,7 @@ pub(crate) struct Walker {
     draw: Phase,
     scratch: Rows,
     tree: Tree,
-    tally: Tally,
+    tally: Trajectories,
     running: Set,
 }
 
@@ -109,11 +110,12 @@ impl Walker {
             draw: Phase::new(layout),
             scratch: Rows::new(layout.rows()),
             tree: Tree::new(layout, 1),
-            tally: Tally::default(),
+            tally: Trajectories::default(),
             running: 0,
         }
     }
 
+    #[inline]
     pub(crate) fn layout(&self) -> Layout {
         self.layout
     }
@@ -198,17 +200,11 @@ impl Walker {
             energy_error: tally.energy_error[chain],
             moved: tally.moved >> chain & 1 == 1,
             divergent,
-            undefined: divergent && self.is_undefined(chain),
+            undefined: divergent && {
+                let head = self.head.parts();
+                is_undefined(head.log_density[chain], head.energy[chain])
+            },
         }
-    }
-
-    #[cold]
-    fn is_undefined(&self, chain: usize) -> bool {
-        let head = self.head.parts();
-        let log_density = head.log_density[chain];
-        // Outside the support the gradient may be anything.
-        log_density != f64::NEG_INFINITY
-            && (!log_density.is_finite() || head.energy[chain].is_nan())
     }
 
     /// The positions of the draws.
@@ -381,6 +377,13 @@ impl Walker {
             }
         }
     }
+}
+
+/// Whether a trajectory diverged because the target failed or gave NaN.
+#[cold]
+fn is_undefined(log_density: f64, energy: f64) -> bool {
+    // Outside the support the gradient may be anything.
+    log_density != f64::NEG_INFINITY && (!log_density.is_finite() || energy.is_nan())
 }
 
 /// exp(−`error`), and the acceptance probability.

@@ -192,7 +192,15 @@ fn every_form_matches_a_naive_leapfrog_and_is_reversible() {
     for dimension in [1, 3, 8, 9, 21] {
         for (mass, root) in masses(dimension, rng) {
             let covariance = &root * root.transpose();
-            for ((i, j), entry) in mass.covariance().indexed_iter() {
+            let (whole, variances) = (mass.covariance().unwrap(), mass.variances());
+            assert!(
+                whole
+                    .diag()
+                    .iter()
+                    .zip(variances)
+                    .all(|(entry, variance)| (entry / variance - 1.0).abs() < 1e-12)
+            );
+            for ((i, j), entry) in whole.indexed_iter() {
                 assert_close(&[*entry], &[covariance[(i, j)]]);
             }
             let start = [normals(dimension, rng), normals(dimension, rng)];

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use mc_simd::ln;
 use serde::{Deserialize, Serialize};
 
+use super::estimate::Balance;
 use super::median;
-use super::metric::Balance;
 use super::step_size::Search;
 use super::window::Window;
 use crate::Error;

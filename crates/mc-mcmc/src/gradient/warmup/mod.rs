@@ -11,8 +11,8 @@
 //! R-hat to find.
 
 mod calibration;
+mod estimate;
 mod learner;
-mod metric;
 mod step_size;
 mod window;
 
@@ -21,9 +21,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use self::calibration::Calibration;
+use self::estimate::{Balance, DENSE_BY_DEFAULT, draws_for_dense};
 pub(crate) use self::learner::Learner;
 use self::learner::{Round, negligible, strays};
-use self::metric::{Balance, DENSE_BY_DEFAULT, draws_for_dense};
 use self::step_size::{LARGEST_SCALE, Search, extrapolate};
 use self::window::Window;
 use super::Options;
@@ -199,7 +199,7 @@ impl Tuner {
         acceptance: Option<f64>,
     ) {
         if !self.options.keeps_mass {
-            self.set_mass(metric::of_population(population, &self.mass.scales));
+            self.set_mass(estimate::of_population(population, &self.mass.scales));
             chain.scales = Arc::clone(&self.mass.scales);
         }
         if let Some(acceptance) = acceptance {
@@ -364,7 +364,8 @@ impl Tuner {
         } else {
             Balance::EXPLORING
         };
-        let mass = metric::estimate(&windows, &self.mass.scales, self.options.mass_form, balance);
+        let mass =
+            estimate::of_windows(&windows, &self.mass.scales, self.options.mass_form, balance);
 
         // Until then, divergences may only mean that a chain has not arrived. A raise is tried out
         // in the next window, so the more are needed, the longer the look for rare divergences.

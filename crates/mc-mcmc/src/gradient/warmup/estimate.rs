@@ -61,7 +61,7 @@ impl Balance {
 }
 
 /// The mass matrix for these windows, of the given form or else the one that predicts best.
-pub(super) fn estimate(
+pub(super) fn of_windows(
     windows: &[&Window],
     old_scales: &[f64],
     form: Option<MassForm>,

@@ -1,22 +1,22 @@
 //! One chain on a walker: all that the HMC, MALA and NUTS kernels have in common.
 
-use mc_classic::check;
+use mc_classic::{MAX_DIMENSION, check};
 use mc_rng::AnyRng;
 
-use super::check::{Evaluate, evaluate_start, or_nan};
-use super::sampler::{STATISTICS, statistics};
+use super::evaluate::{Evaluate, evaluate_start, or_nan};
+use super::rows::{STATISTICS, statistics};
 use super::walker::{Generators, Layout, Rule, Transition, Walker};
 use super::warmup::{Learner, Tuner};
 use super::{Algorithm, MassMatrix, Options};
 use crate::error::check_count;
 use crate::resumable::{check_saved, decode, encode};
-use crate::{Error, Step, Warmup};
+use crate::{Error, GradientDensity, Step, Warmup};
 
 /// The driver adds this statistic of [`STATISTICS`] itself.
 const ACCEPTANCE: usize = 1;
 
 #[derive(Clone, Debug)]
-pub(super) struct Chain {
+pub(super) struct Hamiltonian {
     pub(super) options: Options,
     /// The step size and the rule, unless warm-up is to learn them.
     pub(super) fixed: Option<(f64, Rule)>,
@@ -37,7 +37,7 @@ struct Moving {
     last: Option<Transition>,
 }
 
-impl Chain {
+impl Hamiltonian {
     pub(super) fn adaptive(algorithm: Algorithm) -> Self {
         Self {
             options: Options::new(algorithm),
@@ -93,46 +93,62 @@ impl Chain {
         Some(&walker.heads().as_flattened()[..walker.layout().dimension])
     }
 
+    #[inline]
     fn moving(&mut self, dimension: usize) -> Result<&mut Moving, Error> {
-        let moving = match self.moving.take() {
-            Some(moving) if moving.walker.layout().dimension == dimension => moving,
-            _ => {
-                check_count("the length of the state", dimension, 1, usize::MAX)?;
-                let layout = Layout::along(dimension);
-                let mut tuner = Tuner::new(self.options, layout, self.mass.sized(dimension)?);
-                let mut learner = tuner.learner();
-                if let Some(fixed) = self.fixed {
-                    (learner.step_size, tuner.rule) = fixed;
-                }
-                Box::new(Moving {
-                    walker: Walker::new(layout),
-                    tuner,
-                    learner,
-                    is_fresh: false,
-                    is_learning: false,
-                    last: None,
-                })
-            }
-        };
-        Ok(self.moving.insert(moving))
+        if self
+            .moving
+            .as_ref()
+            .is_none_or(|moving| moving.walker.layout().dimension != dimension)
+        {
+            self.meet(dimension)?;
+        }
+        Ok(self.moving.as_mut().expect("it has just been made"))
+    }
+
+    /// Makes what moves a state of this dimension.
+    #[cold]
+    fn meet(&mut self, dimension: usize) -> Result<(), Error> {
+        self.moving = None;
+        check_count("the length of the state", dimension, 1, MAX_DIMENSION)?;
+        let layout = Layout::along(dimension);
+        let mut tuner = Tuner::new(self.options, layout, self.mass.sized(dimension)?);
+        let mut learner = tuner.learner();
+        if let Some(fixed) = self.fixed {
+            (learner.step_size, tuner.rule) = fixed;
+        }
+        self.moving = Some(Box::new(Moving {
+            walker: Walker::new(layout),
+            tuner,
+            learner,
+            is_fresh: false,
+            is_learning: false,
+            last: None,
+        }));
+        Ok(())
     }
 
     pub(super) fn refresh(
         &mut self,
-        evaluate: &mut Evaluate<'_>,
+        target: &mut impl GradientDensity,
         state: &[f64],
     ) -> Result<(), Error> {
-        self.moving(state.len())?.refresh(evaluate, state)
+        self.moving(state.len())?.refresh(
+            &mut |x, gradient| target.log_density_and_gradient(x, gradient),
+            state,
+        )
     }
 
+    #[inline]
     pub(super) fn step(
         &mut self,
-        evaluate: &mut Evaluate<'_>,
+        target: &mut impl GradientDensity,
         state: &mut [f64],
         rng: &mut AnyRng<'_>,
-        in_warmup: bool,
+        warming_up: bool,
     ) -> Result<Step, Error> {
-        let learns = in_warmup && self.fixed.is_none();
+        let evaluate =
+            &mut |x: &[f64], gradient: &mut [f64]| target.log_density_and_gradient(x, gradient);
+        let learns = warming_up && self.fixed.is_none();
         let moving = self.moving(state.len())?;
         let has_moved = moving.walker.draws().as_flattened()[..state.len()] != *state;
         if !moving.is_fresh || has_moved || moving.is_learning != learns {
@@ -143,11 +159,18 @@ impl Chain {
             let trial = moving.walk(Rule::ONE_STEP, evaluate, rng)?;
             moving.learner.goes_on_searching(trial.acceptance)?;
         }
-        let transition = moving.walk(moving.tuner.rule, evaluate, rng)?;
+        let transition = match moving.tuner.rule {
+            Rule::Length { steps, jitter } if !learns && moving.walker.is_small() => moving
+                .walker
+                .follow(moving.learner.step_size, steps, jitter, evaluate, rng)?,
+            rule => moving.walk(rule, evaluate, rng)?,
+        };
         if learns {
             moving.learner.observe(&transition, &moving.walker, 0);
         }
-        moving.walker.layout().read(moving.walker.draws(), 0, state);
+        if transition.moved {
+            moving.walker.layout().read(moving.walker.draws(), 0, state);
+        }
         moving.last = Some(transition);
         Ok(Step {
             undefined: u64::from(transition.undefined),
@@ -271,7 +294,7 @@ impl Moving {
     }
 }
 
-/// Writes the [`Kernel`](crate::Kernel) impl and the shared methods of a wrapper of a [`Chain`].
+/// Writes the [`Kernel`](crate::Kernel) impl and the shared methods of a wrapper of a [`Hamiltonian`].
 macro_rules! hamiltonian_kernel {
     ($kernel:ident) => {
         impl $kernel {
@@ -336,12 +359,7 @@ macro_rules! hamiltonian_kernel {
                 state: &mut Vec<f64>,
                 rng: &mut $crate::AnyRng<'_>,
             ) -> Result<$crate::Step, $crate::Error> {
-                self.0.step(
-                    &mut |x, g| target.log_density_and_gradient(x, g),
-                    state,
-                    rng,
-                    false,
-                )
+                self.0.step(target, state, rng, false)
             }
 
             fn warmup_step(
@@ -350,24 +368,18 @@ macro_rules! hamiltonian_kernel {
                 state: &mut Vec<f64>,
                 rng: &mut $crate::AnyRng<'_>,
             ) -> Result<$crate::Step, $crate::Error> {
-                self.0.step(
-                    &mut |x, g| target.log_density_and_gradient(x, g),
-                    state,
-                    rng,
-                    true,
-                )
+                self.0.step(target, state, rng, true)
             }
 
             fn refresh(&mut self, target: &mut T, state: &Vec<f64>) -> Result<(), $crate::Error> {
-                self.0
-                    .refresh(&mut |x, g| target.log_density_and_gradient(x, g), state)
+                self.0.refresh(target, state)
             }
 
             fn pool(
                 kernels: &mut [&mut Self],
                 warmup: $crate::Warmup,
             ) -> Result<(), $crate::Error> {
-                Chain::pool(kernels.iter_mut().map(|kernel| &mut kernel.0), warmup)
+                Hamiltonian::pool(kernels.iter_mut().map(|kernel| &mut kernel.0), warmup)
             }
 
             fn tune_to(
@@ -383,7 +395,7 @@ macro_rules! hamiltonian_kernel {
             }
 
             fn statistic_names(&self) -> Vec<String> {
-                Chain::statistic_names()
+                Hamiltonian::statistic_names()
             }
 
             fn statistics(&self, values: &mut [f64]) {
@@ -394,3 +406,56 @@ macro_rules! hamiltonian_kernel {
 }
 
 pub(super) use hamiltonian_kernel;
+
+#[cfg(test)]
+mod tests {
+    use mc_rng::SimdRng;
+
+    use super::*;
+    use crate::Failure;
+
+    #[test]
+    fn a_small_trajectory_is_the_one_in_lanes() -> Result<(), Error> {
+        // A quartic well with a wall on one side, and no value beyond the other.
+        let mut evaluate = |x: &[f64], gradient: &mut [f64]| {
+            gradient
+                .iter_mut()
+                .zip(x)
+                .for_each(|(slope, x)| *slope = -x * x * x);
+            match x[0] {
+                ..-1.2 => Ok(f64::NEG_INFINITY),
+                1.5.. => Err(Failure::recoverable("too far")),
+                _ => Ok(x.iter().map(|x| -x * x * x * x / 4.0).sum()),
+            }
+        };
+        let (steps, jitter, mut endings) = (4, true, [0; 3]);
+        let rule = Rule::Length { steps, jitter };
+        let mut kernel = Hamiltonian::fixed(Algorithm::Hmc, 0.6, rule)?
+            .with_mass_matrix(MassMatrix::diagonal(&[1.0, 0.5, 3.0])?);
+        let small = kernel.moving(3)?;
+        small.refresh(&mut evaluate, &[0.1, 0.2, 0.3])?;
+        for seed in 0..500 {
+            let (mut lanes, rng) = (small.clone(), || AnyRng::from(SimdRng::stream(seed, &[])));
+            let expected = lanes.walk(rule, &mut evaluate, &mut rng())?;
+            let found = small
+                .walker
+                .follow(0.6, steps, jitter, &mut evaluate, &mut rng())?;
+            let numbers = |moving: &Moving, last: &Transition| {
+                [&statistics(last)[..], &moving.walker.draws()[0]].concat()
+            };
+            for (found, expected) in numbers(small, &found)
+                .into_iter()
+                .zip(numbers(&lanes, &expected))
+            {
+                assert!((found - expected).abs() < 1e-12, "{found}, not {expected}");
+            }
+            assert_eq!(
+                (found.moved, found.undefined),
+                (expected.moved, expected.undefined)
+            );
+            endings[usize::from(found.divergent) + usize::from(found.undefined)] += 1;
+        }
+        assert!(endings.iter().all(|&count| count > 0));
+        Ok(())
+    }
+}
