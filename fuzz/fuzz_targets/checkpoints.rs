@@ -12,10 +12,10 @@ use std::time::Duration;
 
 use mc_is::prelude::*;
 use mc_is::{Cancel, classic};
-use mc_mcmc::{Parameter, sample, sample_fn};
+use mc_mcmc::{Parameter, Smc, sample, sample_fn};
 use tempfile::TempDir;
 
-const METHODS: usize = 12;
+const METHODS: usize = 16;
 /// The bytes of the magic and version, of the whole header, and of the checksum.
 const VERSION_END: usize = 12;
 const HEADER: usize = 20;
@@ -106,6 +106,7 @@ fn run(method: usize, path: &Path, evaluations: u64) {
             .method(method)
             .evaluations(4500)
     };
+    let parameters = || ["a", "b"].map(|name| Parameter::between(name, -5.0, 5.0));
     let log_density = |x: &[f64]| -squares(x);
     let with_gradient = classic::target::from_gradient_fn(2, |x, gradient| {
         gradient
@@ -136,13 +137,24 @@ fn run(method: usize, path: &Path, evaluations: u64) {
         8 => resume!(event(RareMethod::CrossEntropy)),
         9 => resume!(sample(&with_gradient).warmup(40).draws(60)),
         10 => resume!(sample(&with_gradient).warmup(400).draws(10)),
-        _ => resume!(
-            sample_fn(
-                ["a", "b"].map(|name| Parameter::between(name, -5.0, 5.0)),
-                log_density
-            )
-            .warmup(100)
-            .draws(200)
+        11 => {
+            resume!(classic::simulate(|rng| squares(&rng.random::<[f64; 2]>())).evaluations(4500))
+        }
+        12 => resume!(
+            classic::integrate(&square, squares)
+                .method(Method::LatinHypercube)
+                .relative_tolerance(1e-4)
         ),
+        13 => resume!(
+            descend(
+                |mean| Ok(Independent::new(Normal::new(mean[0], 1.0)?, 2)),
+                &[0.0],
+                log_density,
+                |x| x[0]
+            )
+            .evaluations(4500)
+        ),
+        14 => resume!(Smc::from_fn(parameters(), log_density).particles(256)),
+        _ => resume!(sample_fn(parameters(), log_density).warmup(100).draws(200)),
     }
 }

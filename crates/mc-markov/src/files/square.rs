@@ -19,7 +19,8 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
         _ => (None, table.body()),
     };
     let size = body.len();
-    let mut words = header.map(|header| table.words(header));
+    let mut words =
+        header.map(|header| Vec::from_iter(table.words(header).into_iter().map(unprotected)));
     words.take_if(|words| table.header_is_comment && ![size, table.width()].contains(&words.len()));
     let width = table.width().max(words.as_ref().map_or(0, Vec::len));
 
@@ -69,10 +70,7 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
     }
     let line = header.unwrap_or(body[0]).line;
     let columns = words.map(|words| match words.len().checked_sub(size) {
-        Some(corner) => Ok(words[corner..]
-            .iter()
-            .map(|word| unprotected(word))
-            .collect()),
+        Some(corner) => Ok(words[corner..].to_vec()),
         None => Err(malformed(
             line,
             format!(

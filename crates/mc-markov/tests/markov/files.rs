@@ -299,6 +299,24 @@ fn names_stay_text() {
 }
 
 #[test]
+fn names_that_look_like_numbers_are_read_back() {
+    for names in [
+        ["-1/2", "+1/2"],
+        ["1", "-1,"],
+        ["-5%", "5%"],
+        ["-1", "1"],
+        ["0.5", "1.5"],
+    ] {
+        let chain = weather().with_names(names).unwrap();
+        for format in [Format::Matrix, Format::List] {
+            let mut csv = Vec::new();
+            chain.write(&mut csv, format).unwrap();
+            assert_weather(&[&String::from_utf8(csv).unwrap()], names);
+        }
+    }
+}
+
+#[test]
 fn a_small_file_cannot_ask_for_a_huge_matrix() {
     let names = Vec::from_iter((0..30_000).map(|state| format!("s{state}")));
     let text = names.join(",") + "\n" + &"0,1\n".repeat(names.len());
