@@ -58,6 +58,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+pub use names::STATISTICS;
 pub use problem::{FileWarning, Problem};
 pub use writing::{ChainWriter, Mark, chain_path, write};
 

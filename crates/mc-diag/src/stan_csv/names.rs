@@ -6,7 +6,8 @@ use percent_encoding::percent_decode_str;
 
 use crate::names::{escaped, split_element};
 
-const STAN_STATISTICS: [&str; 7] = [
+/// Stan's names for the statistics of a NUTS draw, in the order of its files.
+pub const STATISTICS: [&str; 7] = [
     "lp__",
     "accept_stat__",
     "stepsize__",
@@ -26,7 +27,7 @@ fn are_indices(list: &str, separator: char) -> bool {
 
 /// `m[2,3]` for `m.2.3`.
 pub(super) fn name_of(heading: &str) -> String {
-    if let Some(name) = STAN_STATISTICS
+    if let Some(name) = STATISTICS
         .iter()
         .find(|name| name.eq_ignore_ascii_case(heading))
     {
@@ -62,7 +63,7 @@ pub(super) fn heading_of(name: &str) -> String {
     };
     let starts_well = stem.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && stem.parse::<f64>().is_err()
-        && STAN_STATISTICS
+        && STATISTICS
             .iter()
             .all(|known| *known == stem || !known.eq_ignore_ascii_case(stem));
     let escape = |offset, character| {

@@ -1,10 +1,11 @@
 //! One chain on a walker: all that the HMC, MALA and NUTS kernels have in common.
 
 use mc_classic::{MAX_DIMENSION, check};
+use mc_diag::stan_csv::STATISTICS;
 use mc_rng::AnyRng;
 
 use super::evaluate::{Evaluate, evaluate_start, or_nan};
-use super::rows::{STATISTICS, statistics};
+use super::rows::statistics;
 use super::walker::{Generators, Layout, Rule, Transition, Walker};
 use super::warmup::{Learner, Tuner};
 use super::{Algorithm, MassMatrix, Options};

@@ -1,21 +1,11 @@
 //! Turning trajectories into the rows of a run's draws.
 
 use mc_classic::{Points, Target};
+use mc_diag::stan_csv::STATISTICS;
 use mc_simd::LANES;
 
 use super::team::{Ended, copy_strided};
 use super::walker::Transition;
-
-/// The names of a draw's statistics, as Stan has them.
-pub(super) const STATISTICS: [&str; 7] = [
-    "lp__",
-    "accept_stat__",
-    "stepsize__",
-    "treedepth__",
-    "n_leapfrog__",
-    "divergent__",
-    "energy__",
-];
 
 /// The values of [`STATISTICS`].
 pub(super) fn statistics(transition: &Transition) -> [f64; STATISTICS.len()] {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use mc_classic::{GradientTarget, Target, check};
 use mc_diag::Draws;
+use mc_diag::stan_csv::STATISTICS;
 use mc_rng::{AnyRng, SeedableRng, SimdRng};
 use mc_run::{Identity, Runner, Workspaces};
 use mc_simd::LANES;
@@ -11,7 +12,7 @@ use mc_simd::LANES;
 use super::check::compare;
 use super::evaluate::{Evaluate, evaluate_start};
 use super::mass::saved;
-use super::rows::{RowWriter, STATISTICS};
+use super::rows::RowWriter;
 use super::team::{Ended, Member, Team, evaluate_one};
 use super::walker::{Layout, Transition};
 use super::warmup::Tuner;
