@@ -317,6 +317,21 @@ fn names_that_look_like_numbers_are_read_back() {
 }
 
 #[test]
+fn line_breaks_in_a_name_do_not_make_spaces_the_separator() {
+    let name = "up\n0 10 20\nor more";
+    let mut csv = Vec::new();
+    let chain = Chain::from_rows(&[[1.0]])
+        .unwrap()
+        .with_names([name])
+        .unwrap();
+    chain.write(&mut csv, Format::Matrix).unwrap();
+    assert_eq!(
+        Chain::read_from(&csv[..], None).unwrap().chain.name(0),
+        name
+    );
+}
+
+#[test]
 fn a_small_file_cannot_ask_for_a_huge_matrix() {
     let names = Vec::from_iter((0..30_000).map(|state| format!("s{state}")));
     let text = names.join(",") + "\n" + &"0,1\n".repeat(names.len());
