@@ -199,7 +199,8 @@ impl<T: Time> MarkovChain<T> {
         Ok(self.derived(self.matrix().to_dense()))
     }
 
-    /// Names the states, in order.
+    /// Names the states, in order. A line break in a name, as in a spreadsheet's wrapped cell,
+    /// becomes a space.
     ///
     /// # Errors
     ///
@@ -207,7 +208,11 @@ impl<T: Time> MarkovChain<T> {
     pub fn with_names(mut self, names: impl IntoIterator<Item: ToString>) -> Result<Self> {
         let mut distinct = Names::with_capacity_and_hasher(self.states(), Default::default());
         for (state, name) in names.into_iter().take(self.states() + 1).enumerate() {
-            let (place, is_new) = distinct.insert_full(name.to_string());
+            let mut name = name.to_string();
+            if name.contains(['\n', '\r']) {
+                name = name.replace(['\n', '\r'], " ");
+            }
+            let (place, is_new) = distinct.insert_full(name);
             if !is_new || distinct[place].trim().is_empty() {
                 return Err(Error::Name {
                     state,

@@ -32,7 +32,7 @@ impl<'a> Deref for Table<'a> {
 
 /// The candidate that cuts the most numbers from the `first_rows`, or else a comma.
 fn separator<'a>(candidates: &[u8], first_rows: impl Fn(u8) -> (Grid<'a>, Vec<Row>)) -> u8 {
-    let (mut separator, mut best, mut best_rows) = (b',', 0, SAMPLE);
+    let (mut separator, mut best) = (b',', 0);
     for &candidate in candidates.iter().filter(|_| candidates != b",") {
         let (grid, rows) = first_rows(candidate);
         // A stray quote shows that a candidate has cut into a quoted name.
@@ -44,8 +44,8 @@ fn separator<'a>(candidates: &[u8], first_rows: impl Fn(u8) -> (Grid<'a>, Vec<Ro
             .filter(|cell| number(cell).is_some())
             .count();
         // Names may hold spaces and digits, so spaces separate only where nothing else does.
-        if numbers > best && (candidate != b' ' || 2 * best < best_rows) {
-            (separator, best, best_rows) = (candidate, numbers, rows.len());
+        if numbers > best && (candidate != b' ' || 2 * best < rows.len()) {
+            (separator, best) = (candidate, numbers);
         }
     }
     separator

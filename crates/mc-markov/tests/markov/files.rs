@@ -317,18 +317,17 @@ fn names_that_look_like_numbers_are_read_back() {
 }
 
 #[test]
-fn line_breaks_in_a_name_do_not_make_spaces_the_separator() {
-    let name = "up\n0 10 20\nor more";
-    let mut csv = Vec::new();
-    let chain = Chain::from_rows(&[[1.0]])
-        .unwrap()
-        .with_names([name])
-        .unwrap();
-    chain.write(&mut csv, Format::Matrix).unwrap();
-    assert_eq!(
-        Chain::read_from(&csv[..], None).unwrap().chain.name(0),
-        name
-    );
+fn line_breaks_in_a_name_cannot_pass_for_rows() {
+    for name in ["up\n0 10 20\nor more", "a\n1;2;3\n4;5\rb"] {
+        let (mut csv, certain) = (Vec::new(), Chain::from_rows(&[[1.0]]).unwrap());
+        certain
+            .with_names([name])
+            .unwrap()
+            .write(&mut csv, Format::Matrix)
+            .unwrap();
+        let again = Chain::read_from(&csv[..], None).unwrap().chain;
+        assert_eq!(again.name(0), name.replace(['\n', '\r'], " "));
+    }
 }
 
 #[test]
