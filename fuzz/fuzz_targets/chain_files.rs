@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use mc_markov::{Continuous, Discrete, Format, MarkovChain, Time};
+use mc_markov::{Continuous, Discrete, Error, Format, MarkovChain, Time};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for format in [None, Some(Format::List)] {
@@ -26,7 +26,10 @@ fn check<T: Time>(bytes: &[u8], format: Option<Format>) {
     );
     for format in [Format::Matrix, Format::List, Format::MatrixMarket] {
         let mut written = Vec::new();
-        chain.write(&mut written, format).unwrap();
+        match chain.write(&mut written, format) {
+            Err(Error::Name { .. }) => continue,
+            outcome => outcome.unwrap(),
+        }
         let again = MarkovChain::<T>::read_from(&written[..], Some(format))
             .unwrap()
             .chain;

@@ -3,12 +3,13 @@
 use std::io::{self, BufWriter, Write};
 
 use csv::{ByteRecord, QuoteStyle, WriterBuilder};
+use foldhash::HashSet;
 use ryu::Buffer;
 
 use super::Format;
-use super::cell::protected;
+use super::cell::{protected, whole};
 use crate::error::Short;
-use crate::{MarkovChain, Result, Time};
+use crate::{Error, MarkovChain, Result, Time};
 
 impl<T: Time> MarkovChain<T> {
     /// Writes the chain so that reading it back gives the same entries, bit for bit.
@@ -18,11 +19,16 @@ impl<T: Time> MarkovChain<T> {
     ///
     /// # Errors
     ///
-    /// If writing fails, or a [`Format::Matrix`] would be too large to read back.
+    /// If writing fails, or a [`Format::Matrix`] would be too large to read back, or a
+    /// [`Format::List`] would merge states whose names spell one number, such as 1 and 1.0.
     pub fn write(&self, writer: impl Write, format: Format) -> Result<()> {
-        if format == Format::Matrix {
-            self.resources
-                .check_table("a dense matrix", self.states(), self.states())?;
+        match format {
+            Format::Matrix => {
+                self.resources
+                    .check_table("a dense matrix", self.states(), self.states())?
+            }
+            Format::List => self.check_numbers_differ()?,
+            Format::MatrixMarket => {}
         }
         Ok(match format {
             Format::Matrix => self.write_matrix(self.csv().from_writer(writer)),
@@ -57,6 +63,23 @@ impl<T: Time> MarkovChain<T> {
         }
         writeln!(out, "}}")?;
         Ok(out.flush()?)
+    }
+
+    /// A list whose names are all whole numbers is read by their values.
+    fn check_numbers_differ(&self) -> Result<()> {
+        let names = self.names.iter().flat_map(|names| names.iter());
+        let numbers: Option<Vec<u64>> = names.map(|name| whole(name)).collect();
+        let mut seen = HashSet::default();
+        let repeated = numbers
+            .into_iter()
+            .flatten()
+            .position(|number| !seen.insert(number));
+        repeated.map_or(Ok(()), |state| {
+            Err(Error::Name {
+                state,
+                name: self.name(state),
+            })
+        })
     }
 
     /// Quotes the names if one holds what a reader could take for the separator.

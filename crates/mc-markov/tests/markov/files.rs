@@ -331,6 +331,13 @@ fn line_breaks_in_a_name_cannot_pass_for_rows() {
 }
 
 #[test]
+fn a_list_that_would_merge_two_states_is_not_written() {
+    let chain = weather().with_names(["1", "+1"]).unwrap();
+    let outcome = chain.write(Vec::new(), Format::List);
+    assert!(matches!(outcome, Err(Error::Name { state: 1, .. })));
+}
+
+#[test]
 fn a_small_file_cannot_ask_for_a_huge_matrix() {
     let names = Vec::from_iter((0..30_000).map(|state| format!("s{state}")));
     let text = names.join(",") + "\n" + &"0,1\n".repeat(names.len());
