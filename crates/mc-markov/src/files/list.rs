@@ -92,6 +92,7 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
         return Err(malformed(body[0].line, reason));
     };
     check_transitions(body.len())?;
+    table.check_commas(body, value..value + 1)?;
     let columns = [from, to, value];
     if let Some(header) = table.header.filter(|_| !has_header(table)) {
         let words = &pick(table, header, columns)[..2];

@@ -81,6 +81,7 @@ pub(super) fn parse(table: &Table) -> Result<Parsed> {
     });
     let (names, order) = reconcile(labelled.then_some(labels), columns.transpose()?, line)?;
 
+    table.check_commas(body, skipped..width)?;
     // Cells left out at the ends of rows are zeros, so a small file can describe a large matrix.
     Resources::default().check_table("a dense matrix", size, size)?;
     let (mut values, mut decimals) = (vec![0.0; size * size], 0);

@@ -1,6 +1,6 @@
 //! Delimited text as a table: its separator, its header, and its body without titles or notes.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use memchr::memchr;
 
@@ -20,6 +20,8 @@ pub(super) struct Table<'a> {
     /// Whether the header is a comment, and so may be only a remark.
     pub header_is_comment: bool,
     width: usize,
+    /// Whether 1,234 might mean a thousand and more.
+    large_numbers: bool,
 }
 
 impl<'a> Deref for Table<'a> {
@@ -52,7 +54,6 @@ fn separator<'a>(candidates: &[u8], first_rows: impl Fn(u8) -> (Grid<'a>, Vec<Ro
 }
 
 impl<'a> Table<'a> {
-    /// With `large_numbers`, 1,234 might mean a thousand and more.
     pub fn new(text: &'a str, large_numbers: bool) -> Result<Self> {
         let occurs = |byte: &u8| memchr(*byte, text.as_bytes()).is_some();
         let cut = if occurs(&b'"') {
@@ -69,11 +70,9 @@ impl<'a> Table<'a> {
             header: None,
             header_is_comment: false,
             width: 0,
+            large_numbers,
         };
         table.find_body()?;
-        if large_numbers && table.has_commas() {
-            table.check_commas()?;
-        }
         Ok(table)
     }
 
@@ -157,15 +156,17 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    /// Refuses commas in numbers if all of them could be marking thousands.
-    fn check_commas(&self) -> Result<()> {
-        let cells = || {
-            self.rows
-                .iter()
-                .flat_map(|&row| self.cells(row).map(move |cell| (row.line, cell)))
-        };
+    /// Refuses commas in the numbers of these rows and columns if all could be marking thousands.
+    pub fn check_commas(&self, rows: &[Row], columns: Range<usize>) -> Result<()> {
+        if !(self.large_numbers && self.has_commas()) {
+            return Ok(());
+        }
+        let cells = rows.iter().flat_map(|&row| {
+            let cells = self.cells(row).take(columns.end).skip(columns.start);
+            cells.map(move |cell| (row.line, cell))
+        });
         let mut with_commas =
-            cells().filter(|(_, cell)| cell.contains(',') && number(cell).is_some());
+            cells.filter(|(_, cell)| cell.contains(',') && number(cell).is_some());
         let could_group = |cell: &str| {
             let (before, after) = cell
                 .trim_start_matches('-')

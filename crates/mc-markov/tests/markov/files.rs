@@ -338,6 +338,23 @@ fn a_list_that_would_merge_two_states_is_not_written() {
 }
 
 #[test]
+fn a_comma_in_a_name_is_not_taken_for_one_in_a_rate() {
+    let rates = mc_markov::RateChain::from_rows(&[[-1.0, 1.0], [2.0, -2.0]]).unwrap();
+    let rates = rates.with_names(["1,000", "2,000"]).unwrap();
+    for format in [Format::Matrix, Format::List] {
+        let mut csv = Vec::new();
+        rates.write(&mut csv, format).unwrap();
+        let again = mc_markov::RateChain::read_from(&csv[..], None)
+            .unwrap()
+            .chain;
+        assert_eq!(
+            (again.name(1), again.to_array()),
+            (rates.name(1), rates.to_array())
+        );
+    }
+}
+
+#[test]
 fn a_small_file_cannot_ask_for_a_huge_matrix() {
     let names = Vec::from_iter((0..30_000).map(|state| format!("s{state}")));
     let text = names.join(",") + "\n" + &"0,1\n".repeat(names.len());
