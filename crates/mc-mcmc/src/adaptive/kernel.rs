@@ -148,7 +148,10 @@ impl<M: Mover> Adaptive<M> {
     ) -> Result<Step, Error> {
         let log_density = match self.log_density {
             Some(known) if position.len() == self.proposal.len() => known,
-            _ => self.settle(target, position, None)?,
+            _ => {
+                super::cold_path();
+                self.settle(target, position, None)?
+            }
         };
         let mover = self.mover.as_mut().expect("settling makes the mover");
         let mut site = Site {

@@ -28,3 +28,8 @@ pub(crate) const FARTHEST: f64 = 1e290;
 
 /// No count in a saved warm-up is this large, so sums of them cannot overflow.
 const MOST_STEPS: usize = 1 << 40;
+
+/// Marks a branch as rare. `std::hint::cold_path` would stop the aarch64 check, on Rust 1.94.
+#[cold]
+#[inline(always)]
+fn cold_path() {}

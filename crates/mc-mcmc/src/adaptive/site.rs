@@ -69,7 +69,7 @@ impl<T: Density<Vec<f64>> + ?Sized> Site<'_, T> {
         }
         let log_density = at_proposal(self.target.log_density(self.proposal))?;
         if log_density.is_nan() {
-            std::hint::cold_path();
+            super::cold_path();
             self.undefined += 1;
             return Ok(f64::NEG_INFINITY);
         }
