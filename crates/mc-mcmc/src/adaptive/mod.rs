@@ -31,5 +31,5 @@ const MOST_STEPS: usize = 1 << 40;
 
 /// Marks a branch as rare. `std::hint::cold_path` would stop the aarch64 check, on Rust 1.94.
 #[cold]
-#[inline(always)]
+#[inline]
 fn cold_path() {}
