@@ -201,12 +201,22 @@ fn collect(
     check_states(states)?;
     let triplets = triplets.into_iter();
     check_transitions(triplets.size_hint().0)?;
-    let mut entries = Vec::with_capacity(triplets.size_hint().0);
+    // Entries mostly come row by row, and then go straight to their places.
+    let (mut rows, mut late) = (
+        SparseRows::with_capacity(triplets.size_hint().0),
+        Vec::new(),
+    );
     for (from, to, value) in triplets {
         check::state(from.max(to), states)?;
         check_entry(from, to, value)?;
-        entries.push((from as u32, to as u32, value));
-        check_transitions(entries.len())?;
+        if from < rows.rows() {
+            late.push((from as u32, to as u32, value));
+        } else {
+            rows.skip_to(from);
+            rows.push(to, value);
+        }
+        check_transitions(rows.entries() + late.len())?;
     }
-    Ok(Matrix::from_triplets(states, &entries))
+    rows.skip_to(states);
+    Ok(rows.finish_with(&late))
 }

@@ -27,6 +27,7 @@ impl Pattern {
         }
     }
 
+    #[inline]
     pub fn rows(&self) -> usize {
         self.starts.len() - 1
     }
@@ -99,14 +100,25 @@ impl SparseRows {
         }
     }
 
+    #[inline]
     pub fn end_row(&mut self) {
         self.pattern.end_row();
     }
 
+    /// Ends rows until this one is current.
+    #[inline]
+    pub fn skip_to(&mut self, row: usize) {
+        while self.rows() < row {
+            self.end_row();
+        }
+    }
+
+    #[inline]
     pub fn rows(&self) -> usize {
         self.pattern.rows()
     }
 
+    #[inline]
     pub fn entries(&self) -> usize {
         self.values.len()
     }
@@ -115,7 +127,19 @@ impl SparseRows {
         self.finish_tidy().tidied()
     }
 
-    /// The same, if each row's columns came in ascending order.
+    /// The same, after adding entries to rows that have ended.
+    pub fn finish_with(self, late: &[(u32, u32, f64)]) -> Matrix {
+        if late.is_empty() {
+            return self.finish();
+        }
+        let early = self.finish_tidy();
+        let entries = early
+            .entries()
+            .map(|(from, to, value)| (from as u32, to as u32, value));
+        Matrix::by_rows(early.size, entries.chain(late.iter().copied())).tidied()
+    }
+
+    /// As [`finish`](Self::finish), if each row's columns came in ascending order.
     fn finish_tidy(self) -> Matrix {
         Matrix {
             size: self.rows(),
@@ -239,7 +263,7 @@ impl Matrix {
             }
             return Self::dense(self.size, values);
         };
-        let mut rows = SparseRows::with_capacity(self.stored());
+        let mut rows = SparseRows::with_capacity(self.stored() + self.size);
         for from in 0..self.size {
             let mut stay = Some(diagonal(from));
             for (&to, &value) in pattern.row(from).iter().zip(self.values(from)) {

@@ -110,20 +110,34 @@ pub fn random_scan(
         .iter()
         .map(|weight| weight / largest / total)
         .collect();
-    let mut transitions = Vec::new();
-    for from in 0..log_densities.len() {
-        let mut stay = 0.0;
-        for (block, share) in blocks.iter().zip(&shares) {
-            for to in block.line(from) {
-                match to == from {
-                    true => stay += share * block.conditional[to],
-                    false => transitions.push((from, to, share * block.conditional[to])),
-                }
+    let (states, moves) = (log_densities.len(), in_a_row - shape.len());
+    let (mut transitions, mut values) = (
+        vec![(0, 0, 0.0); states * (moves + 1)],
+        vec![0; shape.len()],
+    );
+    for (from, row) in transitions.chunks_exact_mut(moves + 1).enumerate() {
+        // The first block moves furthest, so filling a row from both ends leaves it sorted.
+        let (mut front, mut back, mut stay) = (0, moves + 1, 0.0);
+        for ((block, share), &value) in blocks.iter().zip(&shares).zip(&values) {
+            let entry = |other: usize| {
+                let to = from - value * block.stride + other * block.stride;
+                (from, to, share * block.conditional[to])
+            };
+            back -= block.size - value - 1;
+            (0..value).for_each(|other| row[front + other] = entry(other));
+            (value + 1..block.size).for_each(|other| row[back + other - value - 1] = entry(other));
+            front += value;
+            stay += entry(value).2;
+        }
+        row[front] = (from, from, stay);
+        for (value, size) in values.iter_mut().zip(shape).rev() {
+            *value = if *value + 1 < *size { *value + 1 } else { 0 };
+            if *value > 0 {
+                break;
             }
         }
-        transitions.push((from, from, stay));
     }
-    Ok(Chain::from_triplets(log_densities.len(), transitions)?)
+    Ok(Chain::from_triplets(states, transitions)?)
 }
 
 /// The chain that redraws each block in order, given the newest values of the others.
@@ -190,12 +204,6 @@ impl Axis {
             stride,
             conditional,
         }
-    }
-
-    /// The states that differ from `state` in this block at most.
-    fn line(&self, state: usize) -> impl Iterator<Item = usize> {
-        let first = state - state / self.stride % self.size * self.stride;
-        (0..self.size).map(move |value| first + value * self.stride)
     }
 }
 
