@@ -251,3 +251,25 @@ fn independent_log_densities_have_the_same_bits_in_blocks_of_any_length() -> Res
     assert!((normals.chain(counts).sum::<f64>() - point[703] - whole[0]).abs() < 1e-10);
     Ok(())
 }
+
+#[cfg(feature = "multivariate")]
+#[test]
+fn single_normal_vectors_agree_with_blocks_in_few_and_many_dimensions() -> Result<(), Error> {
+    for dimension in [3, 40] {
+        let entry = |(row, column): (usize, usize)| 2.0 * 0.8f64.powi(row.abs_diff(column) as i32);
+        let covariance = mc_classic::ndarray::Array2::from_shape_fn((dimension, dimension), entry);
+        let law = MultivariateNormal::new(&vec![1.0; dimension], &covariance)?;
+        let (peak, mut rng) = (law.log_density(law.mean()), rng());
+        let mut squared_distances = Accumulator::new();
+        for _ in 0..2000 {
+            let (draw, mut in_block): (Vec<f64>, _) = (law.sample(&mut rng), [0.0]);
+            law.log_densities(Points::single(&draw), &mut in_block);
+            assert!((law.log_density(&draw) - in_block[0]).abs() < 1e-11);
+            squared_distances.push(2.0 * (peak - in_block[0]));
+        }
+        // They are chi-square, with a variance of twice the dimension.
+        let gap = squared_distances.estimate()?.value() - dimension as f64;
+        assert!(gap.abs() < 5.0 * (2.0 * dimension as f64 / 2000.0).sqrt());
+    }
+    Ok(())
+}
