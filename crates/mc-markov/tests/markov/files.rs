@@ -355,6 +355,16 @@ fn a_comma_in_a_name_is_not_taken_for_one_in_a_rate() {
 }
 
 #[test]
+fn a_bad_first_value_of_a_short_list_is_named() {
+    let text = "from,to,probability\nrain,sun,n/a\nrain,rain,0.5\nsun,rain,0.25\nsun,sun,0.75\n";
+    let message = read(text).unwrap_err().to_string();
+    assert_eq!(
+        message,
+        r#"line 2: column 3 must be a finite number, got "n/a""#
+    );
+}
+
+#[test]
 fn a_small_file_cannot_ask_for_a_huge_matrix() {
     let names = Vec::from_iter((0..30_000).map(|state| format!("s{state}")));
     let text = names.join(",") + "\n" + &"0,1\n".repeat(names.len());
