@@ -2,7 +2,7 @@
 
 use core::f64::consts::PI;
 
-use crate::{Lanes, Real, Simd, polynomial};
+use crate::{Lanes, Real, Simd, ln, polynomial};
 
 /// From here on the series below are good to the last place.
 const LARGE: u8 = 8;
@@ -31,6 +31,23 @@ const DIGAMMA: [f64; 8] = [
     1.0 / 12.0,
     -3617.0 / 8160.0,
 ];
+
+/// ln |Γ| of one number. Past 3, libm's spends most of its time in its own slower logarithm.
+pub fn scalar_ln_gamma(mut x: f64) -> f64 {
+    if (f64::from(LARGE)..1e300).contains(&x) {
+        let inverse = 1.0 / x;
+        let correction = inverse * polynomial(inverse * inverse, &STIRLING);
+        return (x - 0.5) * (ln(x) - 1.0) + (HALF_LN_TAU - 0.5 + correction);
+    } else if !(3.0..f64::from(LARGE)).contains(&x) {
+        return libm::lgamma(x);
+    }
+    let mut product = 1.0;
+    while x >= 3.0 {
+        x -= 1.0;
+        product *= x;
+    }
+    libm::lgamma(x) + ln(product)
+}
 
 /// z, p and dp/dx, where Γ(x) = Γ(z)/p and z is large.
 #[inline(always)]

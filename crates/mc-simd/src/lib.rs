@@ -48,7 +48,9 @@ mod normal_cdf;
 mod normal_quantile;
 mod real;
 mod scalar_exp;
+mod scalar_ln;
 pub mod slice;
+mod transpose;
 
 #[cfg(feature = "std")]
 pub use buffer::Buffer;
@@ -65,6 +67,7 @@ pub use real::{
     Real, exp, exp_m1, ln, ln_1p, ln_gamma, log_add_exp, normal_ln_cdf, polynomial, sin_cos,
     softplus, sqrt,
 };
+pub use transpose::transpose;
 
 /// Adding this to a number below 2⁵¹ in size rounds it to a whole one, which the sum's low bits
 /// then hold. Unlike a conversion, it is quick at every level.

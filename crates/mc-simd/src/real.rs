@@ -177,12 +177,12 @@ impl Real for f64 {
 
     #[inline(always)]
     fn ln(self) -> Self {
-        libm::log(self)
+        crate::scalar_ln::ln(self)
     }
 
     #[inline(always)]
     fn ln_1p(self) -> Self {
-        libm::log1p(self)
+        crate::scalar_ln::ln_1p(self)
     }
 
     #[inline(always)]
@@ -192,7 +192,7 @@ impl Real for f64 {
 
     #[inline(always)]
     fn ln_gamma(self) -> Self {
-        libm::lgamma(self)
+        crate::gamma::scalar_ln_gamma(self)
     }
 }
 

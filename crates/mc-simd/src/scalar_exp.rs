@@ -6,6 +6,10 @@ use core::f64::consts::{LN_2, LOG2_E};
 
 use crate::ROUNDER;
 
+/// ln 2 in two parts, the first with 32 bits so that its multiples are exact.
+pub const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() >> 21 << 21);
+pub const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
+
 const STEPS: usize = 128;
 
 /// 2^(j/`STEPS`) and the share of it that rounding took, by Taylor's series in fixed point.
@@ -29,9 +33,6 @@ static POWERS: [[f64; 2]; STEPS] = {
 
 #[inline]
 pub fn exp(x: f64) -> f64 {
-    /// ln 2 in two parts, the first with 32 bits so that its multiples are exact.
-    const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() >> 21 << 21);
-    const LN_2_LOW: f64 = 1.908_214_929_270_587_7e-10;
     if !(-670.0..709.0).contains(&x) {
         return libm::exp(x);
     }

@@ -3,8 +3,8 @@
 use std::f64::consts::{PI, SQRT_2};
 
 use mc_simd::{
-    Real, at_each_level, digamma, dispatch, exp, filter_lanes, log_add_exp, map_lanes,
-    normal_ln_cdf_slope, normal_quantile, slice,
+    Real, at_each_level, digamma, dispatch, exp, filter_lanes, ln, ln_1p, ln_gamma, log_add_exp,
+    map_lanes, normal_ln_cdf_slope, normal_quantile, slice, transpose,
 };
 use pxfm::{
     f_cos, f_digamma, f_erfc, f_erfcinv, f_erfcx, f_exp, f_expm1, f_lgamma, f_log, f_log1p, f_sin,
@@ -112,6 +112,29 @@ fn logarithms_are_within_some_ulps() {
 }
 
 #[test]
+fn a_single_logarithm_is_nearly_always_the_nearest() {
+    type Function = fn(f64) -> f64;
+    let pairs: [(Function, Function); 2] = [(ln, f_log), (ln_1p, f_log1p)];
+    for (ours, reference) in pairs {
+        check(
+            |values| values.iter_mut().for_each(|x| *x = ours(*x)),
+            reference,
+            1.0,
+        );
+        // Both have their roots here, where a table's error would show most.
+        let near = |root: f64| {
+            let gaps = (0..25_000).map(|step| exp(f64::from(step) * -0.001_51));
+            gaps.flat_map(move |gap| [root + gap, root - gap / 2.0])
+        };
+        let missed = near(0.0)
+            .chain(near(1.0))
+            .map(|x| ulps(ours(x), reference(x), 0.0));
+        assert!(missed.clone().all(|distance| distance <= 1.0));
+        assert!(missed.filter(|&distance| distance > 0.0).count() < 1000);
+    }
+}
+
+#[test]
 fn sine_and_cosine_are_within_some_ulps() {
     check(in_lanes!(|x| x.sin_cos().0), f_sin, 1.0);
     check(in_lanes!(|x| x.sin_cos().1), f_cos, 1.0);
@@ -132,6 +155,13 @@ fn the_normal_quantile_is_within_some_ulps() {
 #[test]
 fn ln_gamma_is_within_some_ulps() {
     check_with(in_lanes!(|x| x.ln_gamma()), f_lgamma, 30.0, |_, _| 1.0);
+    let one_by_one = |values: &mut [f64]| values.iter_mut().for_each(|x| *x = ln_gamma(x.abs()));
+    check(one_by_one, |x| f_lgamma(x.abs()), 3.0);
+    let grid = (3000..20_000).map(|step| f64::from(step) * 0.001_000_1);
+    assert!(
+        grid.into_iter()
+            .all(|x| ulps(ln_gamma(x), f_lgamma(x), 0.0) <= 2.0)
+    );
 }
 
 #[test]
@@ -189,6 +219,28 @@ fn log_sums_survive_the_extremes() {
     assert_eq!(slice::log_sum_exp(&[]), none);
     assert!(slice::log_sum_exp(&[f64::NAN, 1.0]).is_nan());
     assert!(log_add_exp(1.0, f64::NAN).is_nan());
+}
+
+#[test]
+fn a_table_of_any_shape_is_transposed_and_nothing_else_is_written() {
+    let sizes = [0, 1, 7, 8, 9, 16, 67, 130];
+    for [rows, columns] in sizes
+        .iter()
+        .flat_map(|&rows| sizes.map(|columns| [rows, columns]))
+    {
+        let (from_stride, to_stride) = (columns + 3, rows + 1);
+        let from: Vec<f64> = (0..rows * from_stride).map(|place| place as f64).collect();
+        let expected = (0..columns * to_stride).map(|place| match place % to_stride {
+            row if row < rows => from[row * from_stride + place / to_stride],
+            _ => -1.0,
+        });
+        let expected: Vec<f64> = expected.collect();
+        at_each_level(|| {
+            let mut to = vec![-1.0; expected.len()];
+            transpose((&from, from_stride), (&mut to, to_stride), [rows, columns]);
+            assert_eq!(to, expected);
+        });
+    }
 }
 
 #[test]

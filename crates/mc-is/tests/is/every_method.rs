@@ -65,7 +65,7 @@ fn seeded_results_are_pinned() {
         0.5004679059651106,
         3.135144351559513,
         0.5000740442918324,
-        0.0013433429500639047,
+        0.0013433429500639082,
         0.0012597727002389763,
     ];
     let values = METHODS.map(|method| Run::new(method).estimate().value());
