@@ -104,6 +104,10 @@ pub fn elements(
     rule: &'static str,
     holds: impl Fn(f64) -> bool,
 ) -> Result<(), Error> {
+    // A loop with no early exit runs in vectors.
+    if values.iter().fold(true, |all, &value| all & holds(value)) {
+        return Ok(());
+    }
     match values.iter().position(|&value| !holds(value)) {
         Some(index) => Err(Error::Element {
             name,

@@ -96,7 +96,7 @@ pub fn try_from_fn(
         Vec::new(),
         #[inline(always)]
         move |[scratch, _], points, values| {
-            let Some(x) = points.only() else {
+            let Some(x) = points.as_single() else {
                 return evaluate_each(&function, scratch, points, values);
             };
             values[0] = function(x).map_err(|failure| failure.at(0))?;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use mc_simd::transpose;
+
 /// A borrowed block of points in which each coordinate is one slice, so that a loop over the
 /// points vectorises.
 ///
@@ -121,9 +123,10 @@ impl<'a> Points<'a> {
         }
     }
 
-    /// The coordinates of the only point, if they lie side by side.
+    /// The coordinates, if this is one point and they lie side by side, as those of
+    /// [`single`](Self::single) do.
     #[inline(always)]
-    pub(crate) fn only(&self) -> Option<&'a [f64]> {
+    pub fn as_single(&self) -> Option<&'a [f64]> {
         (self.stride == 1 && self.len == 1).then_some(self.values)
     }
 
@@ -139,7 +142,7 @@ impl<'a> Points<'a> {
         scratch: &mut Vec<f64>,
         mut visit: impl FnMut(usize, &[f64]) -> Result<(), E>,
     ) -> Result<(), E> {
-        if let Some(point) = self.only() {
+        if let Some(point) = self.as_single() {
             return visit(0, point);
         }
         match self.dimension {
@@ -184,27 +187,13 @@ impl<'a> Points<'a> {
     /// Stores at most [`TILE`] points one after another.
     fn transpose(&self, out: &mut Vec<f64>) {
         out.resize(self.len * self.dimension, 0.0);
-        if self.len == TILE {
-            let mut rows = out.chunks_exact_mut(self.dimension);
-            let mut rows: [&mut [f64]; TILE] =
-                std::array::from_fn(|_| rows.next().expect("a row for each point"));
-            for (axis, values) in (0..self.dimension).zip(self.values.chunks(self.stride)) {
-                for (row, value) in rows.iter_mut().zip(&values[..TILE]) {
-                    row[axis] = *value;
-                }
-            }
-        } else {
-            for (index, row) in out.chunks_exact_mut(self.dimension).enumerate() {
-                for (value, coordinate) in row.iter_mut().zip(self.coordinates()) {
-                    *value = coordinate[index];
-                }
-            }
-        }
+        let from = (self.values, self.stride);
+        transpose(from, (out, self.dimension), [self.dimension, self.len]);
     }
 }
 
 /// Calls `write` with `width` zeros to fill for point `index` of `len`, which end up in `table`,
-/// a row for each of them. The points must come in order, and stop at the first error.
+/// a row for each of them, unless it is empty. The points must come in order, and stop at the first error.
 ///
 /// They wait in `tile`, since stores to many rows a power of two apart would evict each other.
 #[inline(always)]
@@ -214,40 +203,19 @@ pub(crate) fn write_column<E>(
     index: usize,
     write: impl FnOnce(&mut [f64]) -> Result<(), E>,
 ) -> Result<(), E> {
-    let place = index % TILE;
+    const WAITING: usize = 64;
+    let place = index % WAITING;
     if place == 0 {
         tile.clear();
-        tile.resize(TILE.min(len) * width, 0.0);
+        tile.resize(WAITING.min(len - index) * width, 0.0);
     }
     let outcome = write(&mut tile[place * width..][..width]);
-    if place + 1 == TILE || index + 1 == len || outcome.is_err() {
-        store_tile(
-            &tile[..(place + 1) * width],
-            width,
-            table,
-            len,
-            index - place,
-        );
+    let is_due = place + 1 == WAITING || index + 1 == len || outcome.is_err();
+    if is_due && !table.is_empty() {
+        let to = (&mut table[index - place..], len);
+        transpose((tile, width), to, [place + 1, width]);
     }
     outcome
-}
-
-fn store_tile(tile: &[f64], width: usize, table: &mut [f64], len: usize, start: usize) {
-    let rows = (0..width).zip(table.chunks_exact_mut(len));
-    if tile.len() == TILE * width {
-        let columns: [&[f64]; TILE] = std::array::from_fn(|place| &tile[place * width..][..width]);
-        for (output, row) in rows {
-            for (value, column) in row[start..][..TILE].iter_mut().zip(columns) {
-                *value = column[output];
-            }
-        }
-    } else {
-        for (output, row) in rows {
-            for (value, column) in row[start..].iter_mut().zip(tile.chunks_exact(width)) {
-                *value = column[output];
-            }
-        }
-    }
 }
 
 /// Points transposed at a time: one cache line of each coordinate.

@@ -252,7 +252,7 @@ fn write_vectors(
     vectors: &mut [f64],
     mut write: impl FnMut(usize, &[f64], &mut [f64]) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    match points.only() {
+    match points.as_single() {
         Some(x) if !vectors.is_empty() => {
             vectors.fill(0.0);
             write(0, x, vectors).map_err(|failure| failure.at(0))

@@ -54,30 +54,18 @@ fn the_work_is_divided_and_the_traffic_grows_as_its_logarithm() {
                 .unwrap();
             assert!(calls.into_inner().abs_diff(evaluations / 2) <= evaluations / 10);
         }
-        let traffic = [20, 24, 28].map(|bits| {
+        let received = |function: fn(f64) -> f64, bits: u32| {
             let before = cluster.bytes_received();
-            line(|x| x)
-                .evaluations(1 << bits)
-                .cluster(&cluster)
-                .threads(1)
-                .run()
-                .unwrap();
+            let run = line(function).evaluations(1 << bits);
+            run.cluster(&cluster).threads(1).run().unwrap();
             cluster.bytes_received() - before
-        });
+        };
+        let traffic = [20, 24, 28].map(|bits| received(|x| x, bits));
         println!("bytes received for 2^20, 2^24 and 2^28 draws: {traffic:?}");
         assert!(traffic[2] - traffic[1] < 2 * (traffic[1] - traffic[0]));
 
         // A constant has no extremes to send, which leaves what each rank adds.
-        let overhead = [24, 28].map(|bits| {
-            let before = cluster.bytes_received();
-            line(|_| 1.0)
-                .evaluations(1 << bits)
-                .cluster(&cluster)
-                .threads(1)
-                .run()
-                .unwrap();
-            cluster.bytes_received() - before
-        });
+        let overhead = [24, 28].map(|bits| received(|_| 1.0, bits));
         println!("bytes received for a constant, at 2^24 and 2^28 draws: {overhead:?}");
         assert!(overhead[1] - overhead[0] < 5000);
     });

@@ -4,7 +4,9 @@ mod digits;
 mod sobol;
 
 use mc_rng::{BulkDistribution, Open01, Rng};
-use mc_simd::dispatch;
+use mc_simd::fearless_simd::prelude::*;
+use mc_simd::fearless_simd::u32x8;
+use mc_simd::{LANES, Lanes, Real, dispatch};
 
 use self::digits::Digits;
 pub use self::sobol::Sobol;
@@ -81,11 +83,11 @@ impl Design {
         let dimension = points.len() / len;
         let axes = points.chunks_exact_mut(len);
         match self {
-            Self::Latin { bits, keys } => {
+            Self::Latin { bits, keys } => dispatch!(simd => {
                 for (axis, keys) in axes.zip(keys) {
-                    place_in_latin_cells(axis, start as u32, *bits, *keys);
+                    place_in_latin_cells(simd, axis, start as u32, *bits, *keys);
                 }
-            }
+            }),
             Self::Strata { bits } => {
                 for (number, axis) in axes.take(*bits as usize).enumerate() {
                     place_in_strata(
@@ -102,19 +104,29 @@ impl Design {
 
 /// Moves each uniform into the cell that a keyed permutation gives its index, so that no
 /// permutation is stored.
-fn place_in_latin_cells(uniforms: &mut [f64], start: u32, bits: u32, keys: Keys) {
+#[inline(always)]
+fn place_in_latin_cells<S: Simd>(simd: S, uniforms: &mut [f64], start: u32, bits: u32, keys: Keys) {
     let (mask, shift) = (((1u64 << bits) - 1) as u32, bits.div_ceil(2).max(1));
     let width = 1.0 / (1u64 << bits) as f64;
-    dispatch!(_ => for (offset, uniform) in uniforms.iter_mut().enumerate() {
-        let mut cell = start.wrapping_add(offset as u32);
+    let mut indices = u32x8::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7]) + start;
+    for group in uniforms.chunks_mut(LANES) {
+        let mut cells = indices;
         for key in &keys[..3] {
-            cell = (cell ^ key).wrapping_mul(key.rotate_left(16) | 1) & mask;
-            cell ^= cell >> shift;
+            cells = ((cells ^ *key) * (key.rotate_left(16) | 1)) & mask;
+            cells ^= cells >> shift;
         }
         // The last shift makes each point's cell exactly uniform.
-        let cell = cell.wrapping_add(keys[3]) & mask;
-        *uniform = ((f64::from(cell) + *uniform) * width).min(BELOW_ONE);
-    });
+        let mut corners = [0.0; LANES];
+        for (corner, cell) in corners
+            .iter_mut()
+            .zip(((cells + keys[3]) & mask).to_array())
+        {
+            *corner = f64::from(cell);
+        }
+        let points = (Lanes::new(simd, corners) + Lanes::load(simd, group, 0.0)) * width;
+        points.at_most(points.constant(BELOW_ONE)).store(group);
+        indices += LANES as u32;
+    }
 }
 
 /// Moves each uniform into the cell whose binary digits are these bits of its index. Low bits

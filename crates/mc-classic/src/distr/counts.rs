@@ -12,6 +12,7 @@ use crate::Error;
 use crate::check::{NO_OVERFLOW_INVERSE, positive, probability, require};
 use crate::special::beta::Split;
 use crate::special::gamma;
+use crate::special::stirling::{deviance, ln_factorial_excess};
 use crate::special::tails::Tails;
 
 /// The Poisson law, with P(k) = λᵏe^−λ/k!.
@@ -67,7 +68,11 @@ impl LogDensity<u64> for Poisson {
     fn log_density(&self, k: u64) -> f64 {
         match k {
             0 => -self.lambda,
-            _ => gamma::ln_kernel(self.lambda, k as f64) - ln(k as f64),
+            1..10 => k as f64 * ln(self.lambda) - self.lambda - ln((2..=k).product::<u64>() as f64),
+            _ => {
+                let (k, lambda) = (k as f64, self.lambda);
+                -deviance(k, lambda - k, lambda / k) - ln_factorial_excess(k)
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use mc_run::Merge;
 use mc_simd::{LANES, dispatch};
 
-use super::moments::{Moments, finite_range};
+use super::moments::{Moments, central_moments, finite_range};
 use super::tail::Tail;
 use super::weighting::weigh;
 use super::{Estimate, Estimates, Warning, times_power_of_two};
@@ -254,6 +254,8 @@ impl Accumulator {
         if len == 0 {
             return;
         }
+        // Each output is finished while its values are in the cache.
+        let mut centrals = Vec::with_capacity(self.outputs.len());
         for output in 0..self.outputs.len() {
             let row = output * len..(output + 1) * len;
             let Some((mut least, mut most)) = finite_range(&block[row.clone()]) else {
@@ -281,10 +283,10 @@ impl Accumulator {
             }
             let [upper, lower] = &mut self.outputs[output].tails;
             upper.extend(&block[row.clone()], 1.0, most, self.moments.count);
-            lower.extend(&block[row], -1.0, -least, self.moments.count);
+            lower.extend(&block[row.clone()], -1.0, -least, self.moments.count);
+            centrals.push(central_moments(&block[row]));
         }
-        self.moments
-            .merge(&Moments::of_block(&block, self.outputs.len()));
+        self.moments.merge(&Moments::of_block(&block, centrals));
     }
 
     fn raise_exponent(&mut self, output: usize, exponent: f64) {

@@ -28,17 +28,20 @@ fn pairs(outputs: usize) -> impl Iterator<Item = (usize, usize)> {
     (1..outputs).flat_map(|later| (0..later).map(move |earlier| (later, earlier)))
 }
 
+fn kept_pairs(outputs: usize) -> usize {
+    if outputs > MAX_CORRELATED {
+        0
+    } else {
+        outputs * (outputs - 1) / 2
+    }
+}
+
 impl Moments {
     pub fn new(outputs: usize) -> Self {
-        let pairs = if outputs > MAX_CORRELATED {
-            0
-        } else {
-            outputs * (outputs - 1) / 2
-        };
         Self {
             count: 0,
             outputs: vec![Central::default(); outputs],
-            products: vec![0.0; pairs],
+            products: vec![0.0; kept_pairs(outputs)],
         }
     }
 
@@ -49,16 +52,14 @@ impl Moments {
             && self.count <= MOST_DRAWS
     }
 
-    /// The moments of a block that holds each output in turn.
-    pub fn of_block(values: &[f64], outputs: usize) -> Self {
-        let len = values.len() / outputs;
+    /// The moments of a block that holds each output in turn, given each one's own.
+    pub fn of_block(values: &[f64], centrals: Vec<Central>) -> Self {
+        let (outputs, len) = (centrals.len(), values.len() / centrals.len());
         let mut block = Self {
             count: len as u64,
-            ..Self::new(outputs)
+            outputs: centrals,
+            products: vec![0.0; kept_pairs(outputs)],
         };
-        for (central, values) in block.outputs.iter_mut().zip(values.chunks_exact(len)) {
-            *central = central_moments(values);
-        }
         if !block.products.is_empty() {
             let mut deviations = values.to_vec();
             for (row, central) in deviations.chunks_exact_mut(len).zip(&block.outputs) {
@@ -149,7 +150,7 @@ fn fold<S: Simd>(
 }
 
 /// Two passes; the second also corrects the rounding of the first.
-fn central_moments(values: &[f64]) -> Central {
+pub(super) fn central_moments(values: &[f64]) -> Central {
     let count = values.len() as f64;
     let rough = slice::sum(values) / count;
     let [first, second, third] = dispatch!(simd => {

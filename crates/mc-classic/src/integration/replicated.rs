@@ -116,16 +116,21 @@ impl Rounds<'_, '_, '_> {
             let summary = needs_estimates
                 .then(|| self.estimates(&finished))
                 .transpose()?;
+            let mut so_far = None;
             if let Some((estimates, all)) = summary {
                 if is_last || (plan.may_stop(&estimates, &all) && self.was_foreseen(&estimates)) {
                     plan.save(runner, &self.state, true);
                     return plan.conclude(runner, None, Ok(estimates), self.spent());
                 }
                 self.report(runner, Some(&estimates));
+                so_far = Some(all);
             }
             // The values so far show which later ones are too ordinary to keep.
-            let kept = if self.is_nested { &finished[..] } else { &[] };
-            let current = vec![Accumulation::new(&self.merged(kept), plan.block_len)];
+            let kept = self
+                .is_nested
+                .then(|| so_far.unwrap_or_else(|| self.merged(&finished)));
+            let like = kept.as_ref().unwrap_or(&plan.blank);
+            let current = vec![Accumulation::new(like, plan.block_len)];
             self.state = State {
                 bits: bits + 1,
                 discarded,

@@ -14,7 +14,7 @@ use tail::Tail;
 
 use crate::Error;
 use crate::error::MAX_STORED;
-use crate::rows::{any, effective_count, place_of_largest, rescale, squared_deviations};
+use crate::rows::{effective_count, place_of_largest, rescale, squared_deviations};
 
 /// Above this Pareto shape, raw weights have no variance.
 const RAW_LIMIT: f64 = 0.5;
@@ -306,9 +306,7 @@ impl Weights {
         let values: Vec<f64> = (values.iter().zip(&*self.relative))
             .map(|(&value, &weight)| if weight > 0.0 { value } else { 0.0 })
             .collect();
-        if any(&values, |value| !value.is_finite()) {
-            check::elements("values", &values, "finite", f64::is_finite)?;
-        }
+        check::elements("values", &values, "finite", f64::is_finite)?;
         Ok(values)
     }
 

@@ -27,6 +27,8 @@ pub struct Dirichlet<F = f64> {
     parts: Vec<UnitGamma>,
     total: F,
     any_damped: bool,
+    /// From a shape of 0.1 up, a damping underflows with a probability below e⁻⁷⁰.
+    may_underflow: bool,
 }
 
 impl Dirichlet {
@@ -48,6 +50,7 @@ impl Dirichlet {
         Ok(Self {
             total: finite("the sum of alpha", alpha.iter().sum())?,
             any_damped: parts.iter().any(UnitGamma::is_damped),
+            may_underflow: alpha.iter().any(|&shape| shape < 0.1),
             parts,
         })
     }
@@ -58,11 +61,12 @@ impl MultiDistribution<f64> for Dirichlet {
         self.parts.len()
     }
 
+    #[inline]
     fn sample_to_slice<R: Rng + ?Sized>(&self, rng: &mut R, output: &mut [f64]) {
         assert_len(output, self.parts.len());
         // Dampings are taken relative to the mildest, so that they cannot all underflow.
         let mut least = f64::INFINITY;
-        if self.any_damped {
+        if self.may_underflow {
             for (depth, part) in output.iter_mut().zip(&self.parts) {
                 *depth = part.depth(rng);
                 least = least.min(*depth);
@@ -70,8 +74,10 @@ impl MultiDistribution<f64> for Dirichlet {
         }
         let mut sum = 0.0;
         for (x, part) in output.iter_mut().zip(&self.parts) {
-            let damping = if self.any_damped {
+            let damping = if self.may_underflow {
                 exp((least - *x) * DEPTH_UNIT)
+            } else if part.is_damped() {
+                exp(-part.depth(rng) * DEPTH_UNIT)
             } else {
                 1.0
             };

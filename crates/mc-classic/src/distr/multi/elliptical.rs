@@ -77,6 +77,7 @@ impl Affine {
         })
     }
 
+    #[inline]
     fn dimension(&self) -> usize {
         self.centre.len()
     }
@@ -112,6 +113,7 @@ impl Affine {
     }
 
     /// Maps one point in place, scaled about the centre by `factor`.
+    #[inline]
     fn apply_to_one(&self, point: &mut [f64], factor: f64) {
         // From the last row back, so that each z is read before its place is written.
         for (axis, centre) in self.centre.iter().enumerate().rev() {
@@ -120,17 +122,20 @@ impl Affine {
     }
 
     /// As [`squared_distances`](Self::squared_distances), for one point.
+    #[inline]
     fn squared_distance(&self, point: &[f64]) -> f64 {
         let (mut short, mut long) = ([0.0; SHORT], Vec::new());
         let standard = short.get_mut(..point.len()).unwrap_or_else(|| {
             long.resize(point.len(), 0.0);
             &mut long
         });
+        let mut square = 0.0;
         for (axis, (x, centre)) in point.iter().zip(&self.centre).enumerate() {
             let row = self.upper.col_as_slice(axis);
-            standard[axis] = (x - centre - dot(row, &standard[..axis])) * (1.0 / row[axis]);
+            let z = (x - centre - dot(row, &standard[..axis])) * (1.0 / row[axis]);
+            (standard[axis], square) = (z, square + z * z);
         }
-        settle(dot(standard, standard), || point.iter().any(|x| x.is_nan()))
+        settle(square, || point.iter().any(|x| x.is_nan()))
     }
 
     /// ‖L⁻¹(x − centre)‖² at each point, which is infinite where a coordinate is.
@@ -250,9 +255,13 @@ impl MultiDistribution<f64> for MultivariateT {
         self.dimension()
     }
 
+    #[inline]
     fn sample_to_slice<R: Rng + ?Sized>(&self, rng: &mut R, output: &mut [f64]) {
         assert_len(output, self.dimension());
-        StandardNormal.fill(rng, output);
+        match output.len() {
+            ..SHORT => output.fill_with(|| ziggurat::normal(rng)),
+            _ => StandardNormal.fill(rng, output),
+        }
         let factor = self
             .ln_mixing
             .map_or(1.0, |law| exp(0.5 * (ln(0.5 * self.nu) - law.sample(rng))));
@@ -315,6 +324,7 @@ impl Proposal for MultivariateT {
 draws_vectors!(MultivariateT, f64);
 
 impl LogDensity<&[f64]> for MultivariateT {
+    #[inline]
     fn log_density(&self, point: &[f64]) -> f64 {
         if point.len() != self.dimension() {
             return f64::NEG_INFINITY;
@@ -401,6 +411,7 @@ impl Proposal for MultivariateNormal {
 draws_vectors!(MultivariateNormal, f64);
 
 impl LogDensity<&[f64]> for MultivariateNormal {
+    #[inline]
     fn log_density(&self, point: &[f64]) -> f64 {
         self.0.log_density(point)
     }
