@@ -157,9 +157,9 @@ impl Target for CompiledModel {
 
     fn workspace(&self) -> Workspace {
         Workspace {
-            density: self.0.density.memory(),
-            gradient: self.0.gradient.memory(),
-            report: self.0.report.memory(),
+            density: Memory::default(),
+            gradient: Memory::default(),
+            report: Memory::default(),
         }
     }
 

@@ -131,15 +131,17 @@
 //! - writes out the gradient as more of the same graph, and runs both in one loop over the data, a
 //!   tile at a time.
 //!
-//! An evaluation allocates nothing and serves eight points, one in each SIMD lane. One point costs
-//! as much as eight, so run chains in multiples of eight, as `mc_mcmc::sample` does.
+//! An evaluation serves eight points, one in each SIMD lane, and only a worker's first ones allocate.
+//! A lone point fills the lanes with neighbouring elements instead. It costs about a third as much
+//! as eight on long vectors, and nearly as much on scalars, so run chains in multiples of eight, as
+//! `mc_mcmc::sample` does.
 //!
 //! # Limits
 //!
 //! Building takes time and memory in proportion to the model. A worker needs 64 bytes for each
 //! coordinate and for each element of a vector that must be kept whole: one that is indexed, stacked,
-//! multiplied as a matrix or reported. The vectors of an elementwise likelihood are not. See
-//! [`MAX_DIMENSION`] and [`MAX_ELEMENTS`].
+//! multiplied as a matrix or reported. The vectors of an elementwise likelihood are not. Lone points
+//! need 8 bytes for each. See [`MAX_DIMENSION`] and [`MAX_ELEMENTS`].
 //!
 //! Parameters are continuous. Sum a discrete one out, with [`laws::mixture`] or
 //! [`Var::log_sum_exp`], or update it in a Gibbs scan of your own in `mc-mcmc`. There are no arrays

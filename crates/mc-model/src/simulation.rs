@@ -11,7 +11,7 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use crate::compiled::{element_names, plan};
 use crate::graph::{Function, Op, Table};
 use crate::model::{Output, Parameter};
-use crate::program::Program;
+use crate::program::{Memory, Program};
 use crate::{CompiledModel, Error, MAX_ELEMENTS};
 
 /// Keeps a simulation's streams apart from those of a sampler that had the same seed.
@@ -224,7 +224,7 @@ impl Predictive<'_> {
         let (mut results, workspaces) = (Array2::zeros((width, count)), Workspaces::new());
         let make = || {
             (
-                program.memory(),
+                Memory::default(),
                 vec![0.0; LANES * columns.len()],
                 vec![0.0; LANES * width],
             )

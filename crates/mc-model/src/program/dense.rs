@@ -2,11 +2,16 @@
 
 use mc_simd::{Lanes, Real, Simd};
 
-use super::memory::Rows;
+use super::memory::{Rows, Slot};
 use crate::graph::{Dense, chain_add};
 
 #[inline(never)]
-pub fn run<S: Simd>(rows: Rows<'_, S>, op: Dense, out: usize, [left, right]: [usize; 2]) {
+pub fn run<S: Simd, C: Slot>(
+    rows: Rows<'_, S, C>,
+    op: Dense,
+    out: usize,
+    [left, right]: [usize; 2],
+) {
     rows.simd.vectorize(
         #[inline(always)]
         move || match op {
@@ -54,8 +59,8 @@ pub fn run<S: Simd>(rows: Rows<'_, S>, op: Dense, out: usize, [left, right]: [us
 
 /// The product of `len` consecutive elements from `left` with those `stride` apart from `right`.
 #[inline(always)]
-fn dot<S: Simd>(
-    rows: Rows<'_, S>,
+fn dot<S: Simd, C: Slot>(
+    rows: Rows<'_, S, C>,
     left: usize,
     right: usize,
     stride: usize,
@@ -77,7 +82,7 @@ fn dot<S: Simd>(
 }
 
 #[inline(always)]
-fn cholesky<S: Simd>(rows: Rows<'_, S>, matrix: usize, out: usize, order: usize) {
+fn cholesky<S: Simd, C: Slot>(rows: Rows<'_, S, C>, matrix: usize, out: usize, order: usize) {
     let zero = rows.splat(0.0);
     for column in 0..order {
         let mut inverse = zero;

@@ -1,6 +1,7 @@
 //! Giving each value its rows of memory, and writing the steps.
 
 use foldhash::HashMap;
+use mc_simd::LANES;
 
 use super::schedule::{Block, Schedule, extent};
 use super::{Instruction, Place, Program, Scalar, Step, TILE};
@@ -32,6 +33,7 @@ pub fn lay_out(
             constants: Vec::new(),
             outputs: Vec::new(),
             rows: dimension,
+            most_alone: 1,
         },
         first_rows: vec![0; graph.len()],
         free: HashMap::default(),
@@ -66,12 +68,31 @@ pub fn lay_out(
     }
     for &(id, len) in outputs {
         let Place { row, varies, .. } = layout.place(id);
-        layout
-            .program
-            .outputs
-            .extend((0..len).map(|index| (row + index * usize::from(varies)) as u32));
+        let (run, repeats) = if varies { (len, 1) } else { (1, len) };
+        let runs = std::iter::repeat_n(row as u32..(row + run) as u32, repeats);
+        layout.program.outputs.extend(runs);
     }
+    layout.program.most_alone = most_alone(graph, schedule, dimension);
     layout.program
+}
+
+/// A lone point costs about a third of eight in a long loop, and two thirds elsewhere. Where
+/// coordinates are most of the work and overflow the cache, spare lanes cost more still.
+fn most_alone(graph: &Graph, schedule: &Schedule, dimension: usize) -> usize {
+    let (mut looped, mut other) = (0, 0);
+    for block in &schedule.blocks {
+        let first = block.nodes[0];
+        match block.is_loop {
+            true => looped += block.nodes.len() * extent(graph, first),
+            false if graph[first].args.is_empty() => {}
+            false => other += graph[first].len.max(extent(graph, first)),
+        }
+    }
+    match looped {
+        _ if looped < 30 * other => 1,
+        _ if dimension > 1 << 14 && looped < 10 * dimension => LANES / 2,
+        _ => 2,
+    }
 }
 
 impl Layout<'_> {

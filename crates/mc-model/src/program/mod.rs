@@ -1,4 +1,4 @@
-//! A graph laid out as steps over one block of memory, with a point in each lane.
+//! A graph laid out as steps over one block of memory, for eight points or for one.
 //!
 //! Long vectors are worked through a tile at a time. All that can share a loop does, so their
 //! intermediate values stay in the first-level cache and take no memory to speak of.
@@ -12,11 +12,12 @@ mod tiles;
 use std::ops::Range;
 
 use mc_classic::{Failure, Points};
+use mc_rng::SimdRng;
 use mc_simd::fearless_simd::Simd;
 use mc_simd::{LANES, Lanes, dispatch};
 
 pub use memory::{Memory, Sheet};
-use memory::{Row, Rows};
+use memory::{Row, Rows, Slot};
 
 use crate::graph::{
     Dense, Function, Graph, Id, Op, RandomFunction, Table, VectorFunction, Visitor,
@@ -84,9 +85,11 @@ enum Step {
 pub struct Program {
     steps: Vec<Step>,
     constants: Vec<(usize, f64)>,
-    /// The row of each output element.
-    outputs: Vec<u32>,
+    /// The rows of the outputs' elements, in runs.
+    outputs: Vec<Range<u32>>,
     rows: usize,
+    /// Up to this many points are quicker one by one than side by side.
+    most_alone: usize,
 }
 
 impl Program {
@@ -106,7 +109,7 @@ impl Program {
         let program = Self::new(graph, 1, &[(root, graph[root].len)]);
         let mut values = vec![0.0; program.outputs()];
         let outcome = program.evaluate(
-            &mut program.memory(),
+            &mut Memory::default(),
             Points::single(&[0.0]),
             [&mut values, &mut []],
         );
@@ -115,28 +118,21 @@ impl Program {
     }
 
     pub fn outputs(&self) -> usize {
-        self.outputs.len()
+        self.outputs.iter().map(Range::len).sum()
     }
 
     pub fn rows(&self) -> usize {
         self.rows
     }
 
-    pub fn memory(&self) -> Memory {
-        let scratch = self.steps.iter().map(|step| match step {
-            Step::External { out, arg, .. } => out.len() + arg.len(),
-            _ => 0,
-        });
+    #[cold]
+    fn slots<C: Slot>(&self) -> Vec<C> {
         // A tile's window may reach past the last vector.
-        let mut rows = vec![Row::default(); self.rows + TILE];
+        let mut slots = vec![C::default(); self.rows + TILE];
         for &(row, value) in &self.constants {
-            rows[row] = Row([value; LANES]);
+            slots[row] = C::from_lanes([value; LANES]);
         }
-        Memory {
-            rows,
-            scratch: vec![0.0; scratch.max().unwrap_or(0)],
-            rng: None,
-        }
+        slots
     }
 
     /// Writes the first output at every point, then the second, and so on, filling one slice of
@@ -149,35 +145,109 @@ impl Program {
         points: Points<'_>,
         mut results: [&mut [f64]; 2],
     ) -> Result<(), Failure> {
-        let (count, mut outcome) = (points.len(), Ok(()));
-        for first in (0..count).step_by(LANES) {
-            let lanes = first..count.min(first + LANES);
-            let failure = dispatch!(simd => {
-                load(simd, &mut memory.rows, points, lanes.clone());
-                let failure = self.run(simd, memory, lanes.len());
-                let mut outputs = &self.outputs[..];
-                for results in results.iter_mut().filter(|results| !results.is_empty()) {
-                    store(&memory.rows, outputs, results, count, lanes.clone());
-                    outputs = outputs.get(results.len() / count..).unwrap_or_default();
-                }
-                failure
-            });
+        let (count, mut outcome, mut first) = (points.len(), Ok(()), 0);
+        while first < count {
+            let is_alone = count - first <= self.most_alone && memory.rng.is_none();
+            let lanes = first..count.min(first + if is_alone { 1 } else { LANES });
+            let failure = if is_alone {
+                self.evaluate_alone(memory, points, first, &mut results)
+            } else {
+                self.evaluate_together(memory, points, lanes.clone(), &mut results)
+            };
             if let Some((lane, failure)) = failure {
                 outcome = outcome.and(Err(failure.at(first + lane)));
             }
+            first = lanes.end;
         }
         outcome
     }
 
+    fn evaluate_alone(
+        &self,
+        memory: &mut Memory,
+        points: Points<'_>,
+        point: usize,
+        results: &mut [&mut [f64]; 2],
+    ) -> Option<(usize, Failure)> {
+        let Memory { alone, scratch, .. } = memory;
+        if alone.is_empty() {
+            *alone = self.slots();
+        }
+        match points.as_single() {
+            Some(point) => alone[..point.len()].copy_from_slice(point),
+            None => {
+                let inputs = alone.iter_mut().zip(points.coordinates());
+                inputs.for_each(|(slot, coordinate)| *slot = coordinate[point]);
+            }
+        }
+        let failure = dispatch!(simd => self.run(Rows::new(simd, alone), scratch, None, 1));
+        self.for_each_output(results, points.len(), |rows, values| match points.len() {
+            1 if rows.len() > 1 => values.copy_from_slice(&alone[rows]),
+            count => {
+                for (index, &value) in alone[rows].iter().enumerate() {
+                    values[index * count + point] = value;
+                }
+            }
+        });
+        failure
+    }
+
+    fn evaluate_together(
+        &self,
+        memory: &mut Memory,
+        points: Points<'_>,
+        lanes: Range<usize>,
+        results: &mut [&mut [f64]; 2],
+    ) -> Option<(usize, Failure)> {
+        let Memory {
+            together,
+            scratch,
+            rng,
+            ..
+        } = memory;
+        if together.is_empty() {
+            *together = self.slots();
+        }
+        dispatch!(simd => {
+            load(simd, together, points, lanes.clone());
+            let failure = self.run(Rows::new(simd, together), scratch, rng.as_deref_mut(), lanes.len());
+            self.for_each_output(results, points.len(), #[inline(always)] |rows, values| {
+                store(&together[rows], values, points.len(), lanes.clone());
+            });
+            failure
+        })
+    }
+
+    /// Shows `write` each run of output rows, and their part of the results for `count` points.
+    #[inline(always)]
+    fn for_each_output(
+        &self,
+        [first, second]: &mut [&mut [f64]; 2],
+        count: usize,
+        mut write: impl FnMut(Range<usize>, &mut [f64]),
+    ) {
+        let (mut rest, mut later) = (&mut **first, &mut **second);
+        for rows in &self.outputs {
+            if rest.is_empty() {
+                rest = std::mem::take(&mut later);
+            }
+            let Some(values) = rest.split_off_mut(..rows.len() * count) else {
+                return;
+            };
+            write(rows.start as usize..rows.end as usize, values);
+        }
+    }
+
     /// Each kernel enters the wide instructions itself, and so is a small function of its own.
     #[inline(never)]
-    fn run<S: Simd>(
+    fn run<S: Simd, C: Slot>(
         &self,
-        simd: S,
-        memory: &mut Memory,
+        rows: Rows<'_, S, C>,
+        scratch: &mut Vec<f64>,
+        mut rng: Option<&mut SimdRng>,
         active: usize,
     ) -> Option<(usize, Failure)> {
-        let rows = Rows::new(simd, &mut memory.rows);
+        let simd = rows.simd;
         let mut failures: [Option<Failure>; LANES] = Default::default();
         for step in &self.steps {
             match step {
@@ -207,18 +277,16 @@ impl Program {
                     out,
                     args,
                 } => {
-                    let rng = memory
-                        .rng
-                        .as_mut()
-                        .expect("only a simulation draws, and it has a generator");
+                    let (rng, sheet) = (rng.as_deref_mut().zip(rows.sheet(out, args, active)))
+                        .expect("only a simulation draws, and it has a generator and eight lanes");
                     if failures.iter().all(Option::is_none) {
-                        failures[0] = function.0(rng, rows.sheet(out, args, active)).err();
+                        failures[0] = function.0(rng, sheet).err();
                     }
                 }
                 Step::Dense { op, out, args } => dense::run(rows, *op, *out, *args),
                 Step::External { function, out, arg } => {
-                    let (input, output) =
-                        memory.scratch[..arg.len() + out.len()].split_at_mut(arg.len());
+                    scratch.resize(arg.len() + out.len(), 0.0);
+                    let (input, output) = scratch.split_at_mut(arg.len());
                     for (lane, failure) in failures.iter_mut().enumerate().take(active) {
                         input
                             .iter_mut()
@@ -262,26 +330,26 @@ fn load<S: Simd>(simd: S, rows: &mut [Row], points: Points<'_>, lanes: Range<usi
     }
 }
 
-/// Writes the rows of `outputs` to their places among the results for `count` points.
+/// Writes `rows` to their places among the results for `count` points.
 #[inline(always)]
-fn store(rows: &[Row], outputs: &[u32], results: &mut [f64], count: usize, lanes: Range<usize>) {
+fn store(rows: &[Row], results: &mut [f64], count: usize, lanes: Range<usize>) {
     if lanes.len() == LANES {
-        for (values, &row) in results.chunks_exact_mut(count).zip(outputs) {
-            values[lanes.start..][..LANES].copy_from_slice(&rows[row as usize].0);
+        for (index, row) in rows.iter().enumerate() {
+            results[index * count + lanes.start..][..LANES].copy_from_slice(&row.0);
         }
         return;
     }
     for (lane, point) in lanes.enumerate() {
-        for (values, &row) in results.chunks_exact_mut(count).zip(outputs) {
-            values[point] = rows[row as usize].0[lane];
+        for (index, row) in rows.iter().enumerate() {
+            results[index * count + point] = row.0[lane];
         }
     }
 }
 
 /// Applies a formula to single rows.
-struct Once<'a, S: Simd>(Rows<'a, S>, [u32; 4]);
+struct Once<'a, S: Simd, C: Slot>(Rows<'a, S, C>, [u32; 4]);
 
-impl<S: Simd> Visitor<Lanes<S>> for Once<'_, S> {
+impl<S: Simd, C: Slot> Visitor<Lanes<S>> for Once<'_, S, C> {
     type Output = ();
 
     #[inline(always)]

@@ -2,18 +2,23 @@
 
 use mc_simd::{LANES, Lanes, Real, Simd};
 
-use super::memory::{Rows, Window};
+use super::memory::{Rows, Slot, Window};
 use super::{Instruction, TILE};
 use crate::graph::{Function, Op, Reduction, ScalarFunction, Table, Visitor, chain_add};
 
 /// Independent running results, which hide the latency of an addition.
 const STRANDS: usize = 4;
 /// Rows of a data matrix that are held in registers together.
-const BLOCK: usize = 8;
+const BLOCK: usize = LANES;
 
 /// Runs `body` on each tile of `len` elements.
 #[inline(always)]
-pub fn run<S: Simd>(rows: Rows<'_, S>, len: usize, body: &[Instruction], active: usize) {
+pub fn run<S: Simd, C: Slot>(
+    rows: Rows<'_, S, C>,
+    len: usize,
+    body: &[Instruction],
+    active: usize,
+) {
     for offset in (0..len).step_by(TILE) {
         for instruction in body {
             let tile = Tile {
@@ -61,14 +66,14 @@ pub fn run<S: Simd>(rows: Rows<'_, S>, len: usize, body: &[Instruction], active:
 }
 
 #[derive(Clone, Copy)]
-struct Tile<'a, S> {
-    rows: Rows<'a, S>,
+struct Tile<'a, S, C: Slot> {
+    rows: Rows<'a, S, C>,
     instruction: &'a Instruction,
     offset: usize,
     count: usize,
 }
 
-impl<S: Simd> Visitor<Lanes<S>> for Tile<'_, S> {
+impl<S: Simd, C: Slot> Visitor<Lanes<S>> for Tile<'_, S, C> {
     type Output = ();
 
     #[inline(always)]
@@ -77,22 +82,36 @@ impl<S: Simd> Visitor<Lanes<S>> for Tile<'_, S> {
             #[inline(always)]
             move || {
                 let (out, a, b, c) = (self.out(), self.arg(0), self.arg(1), self.arg(2));
-                for index in 0..self.count.min(TILE) {
-                    out.set(index, formula(a.get(index), b.get(index), c.get(index)));
+                let (count, in_runs) = (self.count.min(TILE), self.is_in_runs());
+                // One loop for both, so that the formula is inlined once.
+                for step in 0..if in_runs {
+                    count.div_ceil(LANES)
+                } else {
+                    count
+                } {
+                    let first = self.run_start(step);
+                    let [a, b, c] = match in_runs {
+                        true => [a.get_run(first), b.get_run(first), c.get_run(first)],
+                        false => [a.get(step), b.get(step), c.get(step)],
+                    };
+                    match (in_runs, formula(a, b, c)) {
+                        (true, values) => out.set_run(first, values),
+                        (false, value) => out.set(step, value),
+                    }
                 }
             },
         );
     }
 }
 
-impl<'a, S: Simd> Tile<'a, S> {
+impl<'a, S: Simd, C: Slot> Tile<'a, S, C> {
     #[inline(always)]
-    fn out(self) -> Window<'a, S> {
+    fn out(self) -> Window<'a, S, C> {
         self.rows.window(self.instruction.out, self.offset)
     }
 
     #[inline(always)]
-    fn arg(self, position: usize) -> Window<'a, S> {
+    fn arg(self, position: usize) -> Window<'a, S, C> {
         self.rows
             .window(self.instruction.args[position], self.offset)
     }
@@ -100,6 +119,18 @@ impl<'a, S: Simd> Tile<'a, S> {
     #[inline(always)]
     fn part<T>(self, whole: &[T]) -> &[T] {
         &whole[self.offset..][..self.count]
+    }
+
+    /// Whether the lanes take neighbouring elements of one point.
+    #[inline(always)]
+    fn is_in_runs(self) -> bool {
+        C::IS_ALONE && self.count >= LANES
+    }
+
+    /// The last run overlaps the one before. That is safe, as no result shares its arguments' rows.
+    #[inline(always)]
+    fn run_start(self, run: usize) -> usize {
+        (run * LANES).min(self.count.wrapping_sub(LANES))
     }
 
     fn call(self, function: &ScalarFunction, active: usize) {
@@ -115,9 +146,21 @@ impl<'a, S: Simd> Tile<'a, S> {
     }
 
     #[inline(always)]
+    fn run_of(self, values: &[f64]) -> Lanes<S> {
+        Lanes::load(self.rows.simd, &values[..LANES], 0.0)
+    }
+
+    #[inline(always)]
     fn load(self, table: &[f64]) {
-        let out = self.out();
-        for (index, &value) in self.part(table).iter().enumerate() {
+        let (out, table) = (self.out(), self.part(table));
+        if self.is_in_runs() {
+            for run in 0..self.count.div_ceil(LANES) {
+                let first = self.run_start(run);
+                out.set_run(first, self.run_of(&table[first..]));
+            }
+            return;
+        }
+        for (index, &value) in table.iter().enumerate() {
             out.set(index, self.rows.splat(value));
         }
     }
@@ -164,6 +207,14 @@ impl<'a, S: Simd> Tile<'a, S> {
 
     #[inline(always)]
     fn design(self, columns: &[Table]) {
+        if C::IS_ALONE && self.count == TILE {
+            return self.design_runs::<{ TILE / LANES }>(columns, 0);
+        } else if self.is_in_runs() {
+            for run in 0..self.count.div_ceil(LANES) {
+                self.design_runs::<1>(columns, self.run_start(run));
+            }
+            return;
+        }
         let whole = self.count / BLOCK * BLOCK;
         for start in (0..whole).step_by(BLOCK) {
             self.design_rows::<BLOCK>(columns, start);
@@ -189,16 +240,47 @@ impl<'a, S: Simd> Tile<'a, S> {
         }
     }
 
+    /// [`design_rows`](Self::design_rows), with a run in place of each row.
+    #[inline(always)]
+    fn design_runs<const N: usize>(self, columns: &[Table], start: usize) {
+        let [coefficients, intercept, _] = self.instruction.args;
+        let mut sums = [self.rows.get(intercept.row); N];
+        for (row, column) in (coefficients.row..).zip(columns) {
+            let weights = &column[self.offset + start..][..N * LANES];
+            for (run, sum) in sums.iter_mut().enumerate() {
+                *sum = self
+                    .rows
+                    .get(row)
+                    .mul_add(self.run_of(&weights[run * LANES..]), *sum);
+            }
+        }
+        for (run, sum) in sums.into_iter().enumerate() {
+            self.out().set_run(start + run * LANES, sum);
+        }
+    }
+
     #[inline(always)]
     fn design_transposed(self, columns: &[Table]) {
         let (sums, values) = (self.sums(), self.arg(0));
         for (row, column) in (sums..).zip(columns) {
             let (blocks, rest) = self.part(column).as_chunks::<BLOCK>();
             let (mut strands, mut index) = ([self.rows.splat(0.0); BLOCK], 0);
-            for block in blocks {
-                for (strand, &weight) in strands.iter_mut().zip(block) {
-                    *strand = values.get(index).mul_add(self.rows.splat(weight), *strand);
-                    index += 1;
+            if C::IS_ALONE {
+                // A lane for each strand.
+                let mut packed = self.rows.splat(0.0);
+                for block in blocks {
+                    packed = values.get_run(index).mul_add(self.run_of(block), packed);
+                    index += BLOCK;
+                }
+                for (strand, sum) in strands.iter_mut().zip(packed.to_array()) {
+                    *strand = self.rows.splat(sum);
+                }
+            } else {
+                for block in blocks {
+                    for (strand, &weight) in strands.iter_mut().zip(block) {
+                        *strand = values.get(index).mul_add(self.rows.splat(weight), *strand);
+                        index += 1;
+                    }
                 }
             }
             let [a, b, c, d, e, f, g, h] = strands;

@@ -85,7 +85,7 @@ fn building_a_recursion_grows_linearly() {
 }
 
 #[test]
-fn evaluating_allocates_nothing() {
+fn only_the_first_evaluation_allocates() {
     let model = compiled(|m| {
         let factor = m.sample_matrix("factor", 3, 3, lkj_cholesky(2.0));
         let x = m
@@ -97,10 +97,11 @@ fn evaluating_allocates_nothing() {
             student_t(4.0, x.at(0), factor.sum()).above(-2.0),
         );
     });
-    let (mut workspace, x) = (model.workspace(), spread(2, 6 * 11));
+    let (mut workspace, x) = (model.workspace(), spread(2, 6 * 9));
     let (mut values, mut gradients, mut reported) =
-        ([0.0; 11], x.clone(), vec![0.0; 11 * model.outputs()]);
-    let usage = measure(|| {
+        ([0.0; 9], x.clone(), vec![0.0; 9 * model.outputs()]);
+    // Nine points are a whole group and a lone one.
+    let mut evaluate = || {
         let points = Points::new(&x, 6);
         model
             .log_density(&mut workspace, points, &mut values)
@@ -109,6 +110,7 @@ fn evaluating_allocates_nothing() {
             .log_density_and_gradient(&mut workspace, points, &mut values, &mut gradients)
             .unwrap();
         model.report(&mut workspace, points, &mut reported);
-    });
-    assert_eq!(usage.count_total, 0);
+    };
+    evaluate();
+    assert_eq!(measure(evaluate).count_total, 0);
 }
