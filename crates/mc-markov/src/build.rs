@@ -70,7 +70,15 @@ impl<T: Time> MarkovChain<T> {
 
     fn from_dense(size: usize, values: Vec<f64>) -> Result<Self> {
         check_states(size)?;
-        for (from, row) in values.chunks(size).enumerate() {
+        let is_plain = |row: &[f64]| {
+            row.iter()
+                .fold(true, |all, x| all & (0.0..=f64::MAX).contains(x))
+        };
+        for (from, row) in values
+            .chunks(size)
+            .enumerate()
+            .filter(|(_, row)| !is_plain(row))
+        {
             row.iter()
                 .enumerate()
                 .try_for_each(|(to, &value)| check::entry(from, to, value))?;

@@ -136,6 +136,7 @@ impl<T: Time> MarkovChain<T> {
     /// # Panics
     ///
     /// If either state is past the last, as indexing a slice would.
+    #[inline]
     pub fn get(&self, from: usize, to: usize) -> f64 {
         let states = self.states();
         assert!(
@@ -154,6 +155,7 @@ impl<T: Time> MarkovChain<T> {
     /// # Panics
     ///
     /// If `from` is past the last state, as indexing a slice would.
+    #[inline]
     pub fn row(&self, from: usize) -> impl Iterator<Item = (usize, f64)> + Clone {
         assert!(
             from < self.states(),

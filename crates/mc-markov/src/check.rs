@@ -22,7 +22,14 @@ pub(crate) fn entry(from: usize, to: usize, value: f64) -> Result<()> {
 pub(crate) fn probabilities(matrix: &Matrix, slack: &dyn Fn(usize) -> f64) -> Result<()> {
     let rows = || 0..matrix.size();
     let off = |matrix: &Matrix, row: usize| misses_one(matrix, row, slack);
-    let Some(row) = rows().find(|&row| off(matrix, row) || matrix.get(row, row) < 0.0) else {
+    // Only a diagonal can have been passed while negative.
+    let is_negative = |row| {
+        matrix
+            .values(row)
+            .iter()
+            .fold(false, |any, &value| any | (value < 0.0))
+    };
+    let Some(row) = rows().find(|&row| off(matrix, row) || is_negative(row)) else {
         return Ok(());
     };
     let (sum, diagonal) = (sum(matrix.values(row)), matrix.get(row, row));
@@ -97,6 +104,7 @@ pub(crate) fn not_probabilities(matrix: &Matrix, slack: &dyn Fn(usize) -> f64) -
     Ok(())
 }
 
+#[inline]
 fn misses_one(matrix: &Matrix, row: usize, slack: &dyn Fn(usize) -> f64) -> bool {
     let gap = (sum(matrix.values(row)) - 1.0).abs();
     gap > SUM_TOLERANCE && gap > slack(matrix.row(row).count())
@@ -151,18 +159,14 @@ pub(crate) fn elements(
     rule: &'static str,
     holds: impl Fn(f64) -> bool,
 ) -> Result<()> {
-    // A loop with no early exit runs in vectors.
-    if values.iter().fold(true, |all, &value| all & holds(value)) {
-        return Ok(());
-    }
-    match values.iter().position(|&value| !holds(value)) {
-        Some(state) => Err(Error::Element {
+    match mc_classic::check::elements(what, values, rule, holds) {
+        Err(mc_classic::Error::Element { index, value, .. }) => Err(Error::Element {
             what,
-            state,
+            state: index,
             rule,
-            value: values[state],
+            value,
         }),
-        None => Ok(()),
+        _ => Ok(()),
     }
 }
 

@@ -171,6 +171,16 @@ impl Search {
         let mut rank =
             Vec::from_iter((0..size).map(|state| if inside(state) { UNSEEN } else { FINISHED }));
         let (mut open, mut path, mut order) = (Vec::new(), Vec::new(), Vec::with_capacity(size));
+        // States are often numbered as they are reached. Those that only lead on then need no stack.
+        for state in (0..size).rev() {
+            if rank[state] == UNSEEN {
+                if matrix.moves(state).any(|(to, _)| rank[to] != FINISHED) {
+                    break;
+                }
+                (component[state], rank[state]) = (state as u32, FINISHED);
+                order.push(state as u32);
+            }
+        }
         for root in 0..size {
             let mut entering = (rank[root] == UNSEEN).then_some(root);
             loop {
@@ -214,13 +224,8 @@ fn gcd(a: u32, b: u32) -> u32 {
     if a == 0 { b } else { gcd(b % a, a) }
 }
 
-/// Marks every state that leads to a marked one, giving it that one's mark. Paths do not pass
-/// through states that are `blocked`.
-pub(crate) fn spread_backwards<M: Copy>(
-    incoming: &Matrix,
-    marks: &mut [Option<M>],
-    blocked: impl Fn(usize) -> bool,
-) {
+/// Marks every state that leads to a marked one, giving it that one's mark.
+pub(crate) fn spread_backwards<M: Copy>(incoming: &Matrix, marks: &mut [Option<M>]) {
     let mut queue: Vec<usize> = (0..marks.len())
         .filter(|&state| marks[state].is_some())
         .collect();
@@ -228,7 +233,7 @@ pub(crate) fn spread_backwards<M: Copy>(
     while let Some(&state) = queue.get(next).filter(|_| queue.len() < marks.len()) {
         next += 1;
         for (from, _) in incoming.row(state) {
-            if marks[from].is_none() && !blocked(from) {
+            if marks[from].is_none() {
                 marks[from] = marks[state];
                 queue.push(from);
             }

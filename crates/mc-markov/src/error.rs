@@ -167,9 +167,19 @@ pub(crate) struct Short(pub f64);
 impl std::fmt::Display for Short {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let digits = formatter.precision().unwrap_or(12);
-        let rounded: f64 = format!("{:.*e}", digits - 1, self.0)
-            .parse()
-            .unwrap_or(self.0);
+        let rounded = if (1e-5..=1.0).contains(&self.0) {
+            // Probabilities are written by the million, and an exact power of ten is quicker.
+            let mut scale = 10_u64.pow(digits as u32 - 1) as f64;
+            let least = scale;
+            while self.0 * scale < least {
+                scale *= 10.0;
+            }
+            (self.0 * scale).round() / scale
+        } else {
+            format!("{:.*e}", digits - 1, self.0)
+                .parse()
+                .unwrap_or(self.0)
+        };
         if rounded == 0.0 || (1e-5..1e7).contains(&rounded.abs()) {
             write!(formatter, "{rounded}")
         } else {

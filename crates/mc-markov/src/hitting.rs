@@ -2,7 +2,6 @@
 
 use ndarray::Array2;
 
-use crate::classes::spread_backwards;
 use crate::number::{Number, Wide, narrow};
 use crate::{Error, MarkovChain, Method, Result, Solution, Time, check};
 
@@ -33,7 +32,7 @@ impl<T: Time> MarkovChain<T> {
         avoided: &[usize],
     ) -> Result<Solution> {
         let (is_target, is_avoided) = (self.marks(targets)?, self.marks(avoided)?);
-        if let Some(&state) = targets.iter().find(|&&state| is_avoided[state].is_some()) {
+        if let Some(&state) = targets.iter().find(|&&state| is_avoided[state]) {
             let rule = "absent from the avoided states";
             return Err(Error::Parameter {
                 name: "a target",
@@ -41,15 +40,8 @@ impl<T: Time> MarkovChain<T> {
                 value: state as f64,
             });
         }
-        let mut reaches = is_target.clone();
-        spread_backwards(&self.matrix().transposed(), &mut reaches, |state| {
-            is_avoided[state].is_some()
-        });
-        let mut values: Vec<f64> = is_target
-            .iter()
-            .map(|mark| mark.map_or(0.0, |()| 1.0))
-            .collect();
-        let inside = |state: usize| reaches[state].is_some() && is_target[state].is_none();
+        let mut values: Vec<f64> = is_target.iter().map(|&mark| mark.into()).collect();
+        let inside = |state: usize| !(is_target[state] || is_avoided[state]);
         let method = self.chances_at_exit(&mut values, 1, inside)?;
         Ok(Solution { values, method })
     }
@@ -69,17 +61,10 @@ impl<T: Time> MarkovChain<T> {
     ///
     /// If a target is not a state, or iteration was needed and failed.
     pub fn hitting_times(&self, targets: &[usize]) -> Result<Solution> {
-        let is_target = self.marks(targets)?;
-        let incoming = self.matrix().transposed();
-        let mut reaches = is_target.clone();
-        spread_backwards(&incoming, &mut reaches, |_| false);
-        let mut may_miss: Vec<_> = reaches.iter().map(|mark| mark.xor(Some(()))).collect();
-        spread_backwards(&incoming, &mut may_miss, |state| is_target[state].is_some());
-        drop(incoming);
-        let mut times =
-            self.times_until_exit(|state| may_miss[state].or(is_target[state]).is_none())?;
-        for (time, mark) in times.values.iter_mut().zip(may_miss) {
-            *time = mark.map_or(*time, |()| f64::INFINITY);
+        let (is_target, mut may_miss) = (self.marks(targets)?, vec![false; self.states()]);
+        let mut times = self.times_until_exit(|state| !is_target[state], Some(&mut may_miss))?;
+        for (time, may_miss) in times.values.iter_mut().zip(may_miss) {
+            *time = if may_miss { f64::INFINITY } else { *time };
         }
         Ok(times)
     }
@@ -90,7 +75,7 @@ impl<T: Time> MarkovChain<T> {
     ///
     /// If iteration was needed and failed.
     pub fn absorption_times(&self) -> Result<Solution> {
-        self.times_until_exit(|state| !self.classes().of(state).closed)
+        self.times_until_exit(|_| true, None)
     }
 
     /// The probability of ending in each closed class: a row for each starting state, and a column
@@ -121,11 +106,11 @@ impl<T: Time> MarkovChain<T> {
         Ok(Solution { values, method })
     }
 
-    fn marks(&self, states: &[usize]) -> Result<Vec<Option<()>>> {
-        let mut marks = vec![None; self.states()];
+    fn marks(&self, states: &[usize]) -> Result<Vec<bool>> {
+        let mut marks = vec![false; self.states()];
         for &state in states {
             check::state(state, marks.len())?;
-            marks[state] = Some(());
+            marks[state] = true;
         }
         Ok(marks)
     }
@@ -137,17 +122,21 @@ impl<T: Time> MarkovChain<T> {
         width: usize,
         inside: impl Fn(usize) -> bool,
     ) -> Result<Method> {
-        let method = self.solve_until_exit(table, width, inside, Wide::ZERO)?;
+        let method = self.solve_until_exit(table, width, inside, Wide::ZERO, None)?;
         table
             .iter_mut()
             .for_each(|chance| *chance = chance.min(1.0));
         Ok(method)
     }
 
-    /// The mean time until the chain is no longer `inside`.
-    fn times_until_exit(&self, inside: impl Fn(usize) -> bool) -> Result<Solution> {
+    /// The mean time until the chain is no longer `inside`, or is in a closed class.
+    fn times_until_exit(
+        &self,
+        inside: impl Fn(usize) -> bool,
+        trapped: Option<&mut [bool]>,
+    ) -> Result<Solution> {
         let mut times = vec![Wide::ZERO; self.states()];
-        let method = self.solve_until_exit(&mut times, 1, inside, Wide::ONE)?;
+        let method = self.solve_until_exit(&mut times, 1, inside, Wide::ONE, trapped)?;
         Ok(Solution {
             values: narrow(&times),
             method,

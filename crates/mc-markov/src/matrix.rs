@@ -73,6 +73,19 @@ impl Iterator for Row<'_> {
             }
         }
     }
+
+    /// One plain loop, from which the choice of dense or sparse can be lifted.
+    #[inline]
+    fn fold<B, F: FnMut(B, (usize, f64)) -> B>(self, start: B, mut step: F) -> B {
+        let mut so_far = start;
+        for (at, &value) in self.values.iter().enumerate().skip(self.next) {
+            if value != 0.0 {
+                let column = self.columns.map_or(at, |columns| columns[at] as usize);
+                so_far = step(so_far, (column, value));
+            }
+        }
+        so_far
+    }
 }
 
 /// Builds a sparse matrix row by row.
@@ -149,6 +162,24 @@ impl SparseRows {
     }
 }
 
+/// Sorts a row in place while that is quick, keeping the order of equal columns. Returns whether
+/// it now ascends, with no repeats and no zeros.
+#[inline]
+fn sort_if_quick(columns: &mut [u32], values: &mut [f64]) -> bool {
+    const SHORT: usize = 16;
+    let (values, mut is_tidy) = (&mut values[..columns.len()], true);
+    for next in 0..columns.len() {
+        let (column, value, mut at) = (columns[next], values[next], next);
+        while at > 0 && columns[at - 1] > column && next < SHORT {
+            (columns[at], values[at]) = (columns[at - 1], values[at - 1]);
+            at -= 1;
+        }
+        (columns[at], values[at]) = (column, value);
+        is_tidy &= value != 0.0 && (at == 0 || columns[at - 1] < column);
+    }
+    is_tidy
+}
+
 impl Matrix {
     pub fn dense(size: usize, values: Vec<f64>) -> Self {
         debug_assert_eq!(values.len(), size * size);
@@ -195,8 +226,7 @@ impl Matrix {
         for row in 0..self.size {
             let span = std::mem::replace(&mut starts[row], kept)..starts[row + 1];
             if kept == span.start
-                && columns[span.clone()].is_sorted_by(|a, b| a < b)
-                && !values[span.clone()].contains(&0.0)
+                && sort_if_quick(&mut columns[span.clone()], &mut values[span.clone()])
             {
                 kept = span.end;
                 continue;
@@ -226,13 +256,12 @@ impl Matrix {
         let mut rows = SparseRows::with_capacity(0);
         let mut values = vec![0.0; if self.is_sparse() { 0 } else { size * size }];
         for row in 0..size {
-            for (column, value) in self.row(source(row)) {
-                match place(row, column, value) {
+            self.row(source(row))
+                .for_each(|(column, value)| match place(row, column, value) {
                     Some(column) if self.is_sparse() => rows.push(column, value),
                     Some(column) => values[row * size + column] = value,
                     None => {}
-                }
-            }
+                });
             rows.end_row();
         }
         if self.is_sparse() {

@@ -155,10 +155,12 @@ impl<T: Time> MarkovChain<T> {
     fn load_table(table: &Table, format: Option<Format>) -> Result<Loaded<T>> {
         let as_matrix = || square::parse(table).and_then(Self::load);
         let as_list = || list::parse(table).and_then(Self::load);
-        let looks_square = table.body().len() == table.width()
-            && table
-                .column(table.body(), 1)
-                .any(|cell| cell::number(cell).is_some());
+        let looks_square = || {
+            table.body().len() == table.width()
+                && table
+                    .column(table.body(), 1)
+                    .any(|cell| cell::number(cell).is_some())
+        };
         match format {
             Some(Format::List) => as_list(),
             Some(_) => as_matrix(),
@@ -174,7 +176,7 @@ impl<T: Time> MarkovChain<T> {
                      add the states' names, or the header from,to,value",
                 )),
                 (Ok(loaded), _) | (_, Ok(loaded)) => Ok(loaded),
-                (Err(error), _) if looks_square => Err(error),
+                (Err(error), _) if looks_square() => Err(error),
                 (_, Err(error)) => Err(error),
             },
         }

@@ -46,12 +46,14 @@ impl<T: Time> MarkovChain<T> {
         let mut out = BufWriter::new(writer);
         writeln!(out, "digraph chain {{")?;
         for state in 0..self.states() {
-            let label = self
-                .name(state)
-                .replace('\\', r"\\")
-                .replace('"', r#"\""#)
-                .replace('&', "&amp;");
-            let label = label.replace(char::is_control, " ");
+            let mut label = self.name(state);
+            if self.names.is_some() {
+                label = label
+                    .replace('\\', r"\\")
+                    .replace('"', r#"\""#)
+                    .replace('&', "&amp;")
+                    .replace(char::is_control, " ");
+            }
             let outlines = 1 + u8::from(self.classes().of(state).closed);
             writeln!(
                 out,

@@ -307,12 +307,12 @@ impl<'a> Input<'a> {
             let state = state as usize;
             let (row, scale) = (&mut front[slot * width..][..width], self.scales[state]);
             row[size] = scale.apply(self.exits[state]);
-            for (to, weight) in self.block.weights.moves(state) {
+            self.block.weights.moves(state).for_each(|(to, weight)| {
                 let at = plan.positions[to] as usize;
                 if at >= pivots.start {
                     row[slots[at] as usize] = scale.apply(weight);
                 }
-            }
+            });
             if size > pivots.len() {
                 for (from, weight) in self.block.incoming().row(state) {
                     let at = plan.positions[from] as usize;

@@ -282,7 +282,7 @@ impl Wells {
                 .iter()
                 .for_each(|&state| marks[state] = Some(well as u32));
         }
-        spread_backwards(&strong.transposed(), &mut marks, |_| false);
+        spread_backwards(&strong.transposed(), &mut marks);
         Some(Self {
             of_state: marks.into_iter().flatten().collect(),
             count,

@@ -228,3 +228,22 @@ fn a_vast_time_counts_behind_a_move_too_rare_for_a_float() {
         RateChain::from_triplets(end + 1, crowd.chain(climbs).chain(rungs).chain(depths)).unwrap();
     assert_close(chain.absorption_times().unwrap()[0], 0.5e100, 1e-12);
 }
+
+#[test]
+fn a_chain_that_never_goes_back_keeps_its_range_however_it_is_numbered() {
+    // From state 1, the chance of the slow branch underflows but its share of the time does not.
+    let moves = [
+        (0, 1, 1e300),
+        (1, 2, 1e-150),
+        (1, 3, 1e250),
+        (2, 3, 1e-300),
+        (4, 5, 1.0),
+    ];
+    let expected = [1e-100, 1e-100, 1e300, 0.0, f64::INFINITY, f64::INFINITY];
+    for places in [[0, 1, 2, 3, 4, 5], [5, 4, 3, 2, 1, 0], [2, 5, 0, 4, 1, 3]] {
+        let triplets = moves.map(|(from, to, rate)| (places[from], places[to], rate));
+        let chain = RateChain::from_triplets(6, triplets).unwrap();
+        let times = chain.hitting_times(&[places[3]]).unwrap();
+        assert_all_close(&places.map(|state| times[state]), &expected, 1e-15);
+    }
+}
