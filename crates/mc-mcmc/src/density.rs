@@ -125,7 +125,7 @@ impl<T: Target> Density<Vec<f64>> for TargetDensity<T> {
 }
 
 impl<T: GradientTarget> GradientDensity for TargetDensity<T> {
-    #[inline]
+    #[inline(always)]
     fn log_density_and_gradient(
         &mut self,
         position: &[f64],

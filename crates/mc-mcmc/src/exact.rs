@@ -21,7 +21,7 @@
 
 use mc_classic::check;
 use mc_markov::{Chain, MAX_TRANSITIONS};
-use mc_simd::{exp, ln};
+use mc_simd::{LANES, Real, ln, slice};
 use ndarray::Array2;
 
 use crate::error::{check_all_positive, check_count};
@@ -104,7 +104,7 @@ pub fn random_scan(
     let blocks = blocks(log_densities, shape, in_a_row)?;
     check::size("the number of weights", weights.len(), shape.len())?;
     check_all_positive("weights", weights)?;
-    let largest = mc_simd::slice::max(weights);
+    let largest = slice::max(weights);
     let total: f64 = weights.iter().map(|weight| weight / largest).sum();
     let shares: Vec<f64> = weights
         .iter()
@@ -179,30 +179,58 @@ struct Axis {
 
 impl Axis {
     fn new(log_densities: &[f64], size: usize, stride: usize) -> Self {
-        let mut conditional = vec![0.0; log_densities.len()];
-        for start in (0..log_densities.len()).step_by(size * stride) {
-            for first in start..start + stride {
-                let line = || (0..size).map(|value| first + value * stride);
-                let top = line()
-                    .map(|state| log_densities[state])
-                    .fold(f64::NEG_INFINITY, f64::max);
-                let mut total = 0.0;
-                for state in line() {
-                    // Where the other blocks have probability 0, any law will do.
-                    conditional[state] = if top.is_finite() {
-                        exp(log_densities[state] - top)
-                    } else {
-                        1.0
-                    };
-                    total += conditional[state];
-                }
-                line().for_each(|state| conditional[state] /= total);
+        let mut conditional = log_densities.to_vec();
+        // Where the other blocks have probability 0, any law will do.
+        let below = |log: f64, top: f64| {
+            if top > f64::NEG_INFINITY {
+                log - top
+            } else {
+                0.0
             }
-        }
+        };
+        relate_along(&mut conditional, (size, stride), Real::at_least, below);
+        slice::exp(&mut conditional);
+        let share = |weight, total| weight / total;
+        relate_along(&mut conditional, (size, stride), |a, b| a + b, share);
         Self {
             size,
             stride,
             conditional,
+        }
+    }
+}
+
+/// Folds each line of states that differ in one block alone, and `relate`s its values to the result.
+fn relate_along(
+    values: &mut [f64],
+    (size, stride): (usize, usize),
+    fold: impl Fn(f64, f64) -> f64,
+    relate: impl Fn(f64, f64) -> f64,
+) {
+    let mut folded = vec![0.0; stride];
+    for lines in values.chunks_exact_mut(size * stride) {
+        if stride < LANES {
+            for first in 0..stride {
+                let places = || (0..size).map(|value| first + value * stride);
+                let all = places()
+                    .skip(1)
+                    .fold(lines[first], |all, at| fold(all, lines[at]));
+                places().for_each(|at| lines[at] = relate(lines[at], all));
+            }
+            continue;
+        }
+        // Neighbouring lines at once, in vectors.
+        folded.copy_from_slice(&lines[..stride]);
+        for run in lines.chunks_exact(stride).skip(1) {
+            folded
+                .iter_mut()
+                .zip(run)
+                .for_each(|(all, &x)| *all = fold(*all, x));
+        }
+        for run in lines.chunks_exact_mut(stride) {
+            run.iter_mut()
+                .zip(&folded)
+                .for_each(|(x, &all)| *x = relate(*x, all));
         }
     }
 }
@@ -232,6 +260,6 @@ fn check_log_densities(values: &[f64], states: usize) -> Result<(), Error> {
     check::elements("log_densities", values, "finite or −∞", |value| {
         value < f64::INFINITY
     })?;
-    check::finite("the largest log density", mc_simd::slice::max(values))?;
+    check::finite("the largest log density", slice::max(values))?;
     Ok(())
 }

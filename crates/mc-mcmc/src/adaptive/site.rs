@@ -103,11 +103,19 @@ impl<T: Density<Vec<f64>> + ?Sized> Site<'_, T> {
     }
 }
 
-/// Saves a call for the commonest block of a scan.
+/// As `copy_from_slice`. For a few values that call would cost more than the copy, and its wide
+/// loads would wait for the stores that made them.
 #[inline(always)]
 fn copy(to: &mut [f64], from: &[f64]) {
-    match (to, from) {
-        ([to], [from]) => *to = *from,
-        (to, from) => to.copy_from_slice(from),
+    const FEW: usize = 4;
+    match to.len() {
+        1 => to[0] = from[0],
+        // A loop of unknown length would be turned back into the call.
+        len @ 2..=FEW => {
+            for place in 0..FEW {
+                to[place.min(len - 1)] = from[place.min(len - 1)];
+            }
+        }
+        _ => to.copy_from_slice(from),
     }
 }

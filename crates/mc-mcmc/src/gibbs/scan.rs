@@ -4,9 +4,9 @@ use std::fmt;
 
 use mc_classic::check;
 use mc_classic::distr::{Distribution, WeightedAliasIndex};
-use mc_rng::{AnyRng, RngExt};
+use mc_rng::{AnyRng, Rng};
 
-use super::list::{Appended, Blocks};
+use super::list::{Appended, Blocks, Turn};
 use crate::error::{MOST_LISTED, check_all_positive, check_count, collect_at_most};
 use crate::kernel::{DIVERGENT, Tally};
 use crate::resumable::Resumable;
@@ -141,6 +141,7 @@ impl<B> Gibbs<B> {
     }
 
     /// Checks the blocks and finds their statistics, once.
+    #[cold]
     fn prepare<S, T: ?Sized>(&mut self) -> Result<(), Error>
     where
         B: Blocks<S, T>,
@@ -185,7 +186,7 @@ impl<B> Gibbs<B> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn scan<S, T: ?Sized>(
         &mut self,
         target: &mut T,
@@ -201,25 +202,30 @@ impl<B> Gibbs<B> {
         }
         let (first, count) = match &self.order {
             Order::Systematic => (0, self.count),
-            Order::Uniform => (rng.random_range(0..self.count), 1),
+            // The rounding moves a block's chance by 2⁻⁶⁴, and any fixed chances are valid.
+            Order::Uniform => (
+                ((u128::from(rng.next_u64()) * self.count as u128) >> 64) as usize,
+                1,
+            ),
             Order::Weighted(_, table) => (table.sample(rng), 1),
         };
         self.divergent = false;
         let mut tally = Tally::default();
         for block in first..first + count {
-            let kernel = self.blocks.get_mut(block);
-            match self.previous.take() {
-                Some((previous, _)) if previous == block => {}
-                Some((_, Some(log_density))) => kernel.resume(target, state, log_density)?,
-                _ => kernel.refresh(target, state)?,
-            }
-            tally.add(match warming_up {
-                true => kernel.warmup_step(target, state, rng)?,
-                false => kernel.step(target, state, rng)?,
-            });
-            self.previous = Some((block, kernel.cached_log_density()));
+            let turn = Turn {
+                target,
+                state,
+                rng,
+                warming_up,
+                previous: self.previous.take(),
+            };
+            let (step, log_density) = self.blocks.step(block, turn)?;
+            tally.add(step);
+            self.previous = Some((block, log_density));
             if let Some((length, place)) = self.divergence_places[block] {
-                kernel.statistics(&mut self.statistics[..length]);
+                self.blocks
+                    .get(block)
+                    .statistics(&mut self.statistics[..length]);
                 self.divergent |= self.statistics[place] != 0.0;
             }
         }

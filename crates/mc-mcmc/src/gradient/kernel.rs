@@ -11,7 +11,7 @@ use super::warmup::{Learner, Tuner};
 use super::{Algorithm, MassMatrix, Options};
 use crate::error::check_count;
 use crate::resumable::{check_saved, decode, encode};
-use crate::{Error, GradientDensity, Step, Warmup};
+use crate::{Error, Failure, GradientDensity, Step, Warmup};
 
 /// The driver adds this statistic of [`STATISTICS`] itself.
 const ACCEPTANCE: usize = 1;
@@ -147,8 +147,10 @@ impl Hamiltonian {
         rng: &mut AnyRng<'_>,
         warming_up: bool,
     ) -> Result<Step, Error> {
-        let evaluate =
-            &mut |x: &[f64], gradient: &mut [f64]| target.log_density_and_gradient(x, gradient);
+        let evaluate = &mut inlined(
+            #[inline(always)]
+            |x, gradient| target.log_density_and_gradient(x, gradient),
+        );
         let learns = warming_up && self.fixed.is_none();
         let moving = self.moving(state.len())?;
         let has_moved = moving.walker.draws().as_flattened()[..state.len()] != *state;
@@ -161,17 +163,21 @@ impl Hamiltonian {
             moving.learner.goes_on_searching(trial.acceptance)?;
         }
         let transition = match moving.tuner.rule {
-            Rule::Length { steps, jitter } if !learns && moving.walker.is_small() => moving
-                .walker
-                .follow(moving.learner.step_size, steps, jitter, evaluate, rng)?,
-            rule => moving.walk(rule, evaluate, rng)?,
+            Rule::Length { steps, jitter } if !learns && moving.walker.is_small() => {
+                let plan = (moving.learner.step_size, steps, jitter);
+                moving.walker.follow(state, plan, evaluate, rng)?
+            }
+            rule => {
+                let transition = moving.walk(rule, evaluate, rng)?;
+                if learns {
+                    moving.learner.observe(&transition, &moving.walker, 0);
+                }
+                if transition.moved {
+                    moving.walker.layout().read(moving.walker.draws(), 0, state);
+                }
+                transition
+            }
         };
-        if learns {
-            moving.learner.observe(&transition, &moving.walker, 0);
-        }
-        if transition.moved {
-            moving.walker.layout().read(moving.walker.draws(), 0, state);
-        }
         moving.last = Some(transition);
         Ok(Step {
             undefined: u64::from(transition.undefined),
@@ -247,6 +253,12 @@ impl Hamiltonian {
             *value = statistic;
         }
     }
+}
+
+/// Lets a closure carry an attribute, which only an argument can.
+#[inline(always)]
+fn inlined<F: FnMut(&[f64], &mut [f64]) -> Result<f64, Failure>>(evaluate: F) -> F {
+    evaluate
 }
 
 fn without_acceptance<X>(all: [X; STATISTICS.len()]) -> impl Iterator<Item = X> {
@@ -413,7 +425,6 @@ mod tests {
     use mc_rng::SimdRng;
 
     use super::*;
-    use crate::Failure;
 
     #[test]
     fn a_small_trajectory_is_the_one_in_lanes() -> Result<(), Error> {
@@ -438,9 +449,12 @@ mod tests {
         for seed in 0..500 {
             let (mut lanes, rng) = (small.clone(), || AnyRng::from(SimdRng::stream(seed, &[])));
             let expected = lanes.walk(rule, &mut evaluate, &mut rng())?;
-            let found = small
-                .walker
-                .follow(0.6, steps, jitter, &mut evaluate, &mut rng())?;
+            let found = small.walker.follow(
+                &mut [0.0; 3],
+                (0.6, steps, jitter),
+                &mut evaluate,
+                &mut rng(),
+            )?;
             let numbers = |moving: &Moving, last: &Transition| {
                 [&statistics(last)[..], &moving.walker.draws()[0]].concat()
             };

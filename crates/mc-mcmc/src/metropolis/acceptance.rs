@@ -45,7 +45,7 @@ impl<S> Acceptance<S> {
     }
 
     /// The probability of accepting a move whose log ratio is not NaN.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn probability(&self, from: &S, to: &S, log_ratio: f64) -> Result<f64, Error> {
         match self {
             Self::Metropolis => Ok(metropolis_probability(log_ratio)),
@@ -62,7 +62,7 @@ impl<S> Acceptance<S> {
     }
 
     /// Accepts or rejects a move.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn decide(
         &self,
         from: &S,
@@ -74,7 +74,12 @@ impl<S> Acceptance<S> {
             return Ok(Step::UNDEFINED);
         }
         let probability = self.probability(from, to, log_ratio)?;
-        Ok(Step::new(rng.random::<f64>() < probability, probability))
+        let accepted = match self {
+            // This need not wait for the probability, so a mispredicted choice shows sooner.
+            Self::Metropolis => -log_ratio < rng.sample(Exp1),
+            _ => rng.random::<f64>() < probability,
+        };
+        Ok(Step::new(accepted, probability))
     }
 
     /// Draws numbers that are at least −ln r with this rule's probability. Made in bulk, they leave

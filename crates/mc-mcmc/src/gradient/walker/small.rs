@@ -5,10 +5,11 @@
 
 use mc_classic::prelude::*;
 use mc_rng::AnyRng;
+use mc_simd::exp;
 
 use super::{DIVERGENCE, Factor, Row, Transition, Walker, is_undefined};
+use crate::Error;
 use crate::gradient::evaluate::or_nan;
-use crate::{Acceptance, Error};
 
 impl Walker {
     /// Whether [`follow`](Self::follow) can stand for drifting and absorbing.
@@ -17,17 +18,17 @@ impl Walker {
         self.layout.dimension <= 24 && matches!(*self.factor, Factor::Identity)
     }
 
-    /// Follows one trajectory under [`Rule::Length`](super::Rule::Length).
-    #[inline]
+    /// Follows one trajectory under [`Rule::Length`](super::Rule::Length), and moves `state` with
+    /// the draw.
+    #[inline(always)]
     pub(crate) fn follow(
         &mut self,
-        step_size: f64,
-        steps: usize,
-        jitter: bool,
+        state: &mut [f64],
+        (step_size, steps, jitter): (f64, usize, bool),
         evaluate: &mut impl FnMut(&[f64], &mut [f64]) -> Result<f64, Failure>,
         rng: &mut AnyRng<'_>,
     ) -> Result<Transition, Error> {
-        let (dimension, half) = (self.layout.dimension, step_size * 0.5);
+        let (dimension, half) = (state.len(), step_size * 0.5);
         let (head, draw) = (self.head.parts_mut(), self.draw.parts_mut());
         let (position, gradient) = (
             leading(head.position, dimension),
@@ -87,11 +88,12 @@ impl Walker {
                 (momentum[axis], position[axis]) = (p, position[axis] + step * p);
             }
         };
-        let step = Acceptance::Metropolis.decide(&(), &(), transition.energy - energy, rng)?;
-        (transition.moved, transition.acceptance) = (step.accepted, step.acceptance_probability);
-        if step.accepted {
+        transition.acceptance = exp((transition.energy - energy).min(0.0));
+        transition.moved = rng.random::<f64>() < transition.acceptance;
+        if transition.moved {
             for axis in 0..dimension {
                 (drawn[axis], drawn_force[axis]) = (position[axis], gradient[axis] * scales[axis]);
+                state[axis] = position[axis];
             }
             draw.log_density.fill(log_density);
             (transition.log_density, transition.energy) = (log_density, energy);
