@@ -5,6 +5,7 @@ use std::fmt;
 use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
+use mc_simd::transpose;
 use ndarray::{ArrayView2, ArrayView3, AsArray, Ix3, s};
 
 use crate::columns::Columns;
@@ -168,20 +169,15 @@ impl Draws {
     }
 
     fn fill_chain(&mut self, chain: usize, rows: &[f64]) {
-        // The cache lines of this many rows stay loaded while their columns are copied.
-        const TILE: usize = 64;
-        let (sources, total, mut first) = (&self.columns.sources, self.len(), self.starts[chain]);
-        let width = sources.len();
-        if width == 1 {
+        let (sources, total, first) = (&self.columns.sources, self.len(), self.starts[chain]);
+        let (width, draws, mut column) = (sources.len(), self.lengths[chain], 0);
+        if width == 1 || draws == 0 {
             return self.values[first..][..rows.len()].copy_from_slice(rows);
         }
-        for tile in rows.chunks(TILE * width) {
-            for (column, &source) in self.values.chunks_exact_mut(total).zip(sources) {
-                for (slot, row) in column[first..].iter_mut().zip(tile.chunks_exact(width)) {
-                    *slot = row[source];
-                }
-            }
-            first += TILE;
+        for run in sources.chunk_by(|a, b| a + 1 == *b) {
+            let to = (&mut self.values[column * total + first..], total);
+            transpose((&rows[run[0]..], width), to, [draws, run.len()]);
+            column += run.len();
         }
     }
 
@@ -382,6 +378,12 @@ impl Draws {
 
     fn slice(&self, columns: Range<usize>) -> &[f64] {
         &self.values[columns.start * self.len()..columns.end * self.len()]
+    }
+
+    /// The values of this column and all later ones.
+    #[cfg(feature = "zarr")]
+    pub(crate) fn values_from(&self, column: usize) -> &[f64] {
+        &self.values[column * self.len()..]
     }
 
     fn column(&self, column: usize) -> Trace<'_> {

@@ -27,18 +27,25 @@ pub(super) fn rank_histograms(trace: &Trace<'_>) -> Option<Vec<Vec<Point>>> {
     const BINS: usize = 20;
     let edges = (1..BINS).map(|edge| trace.quantile(edge as f64 / BINS as f64).ok());
     let edges: Vec<f64> = edges.collect::<Option<_>>()?;
-    let shares = |values: &[f64]| {
-        let mut shares = [0.0; BINS];
+    let count = |values: &[f64]| {
+        let mut counts = [0.0; BINS];
         for value in values {
-            shares[edges.partition_point(|edge| edge < value)] += 1.0 / values.len() as f64;
+            counts[edges.partition_point(|edge| edge < value)] += 1.0;
         }
-        shares
+        counts
+    };
+    let counts: Vec<[f64; BINS]> = trace.chains().map(count).collect();
+    let shares = |counts: [f64; BINS]| {
+        let total = counts.iter().sum::<f64>().max(1.0);
+        counts.map(|count| count / total)
     };
     // Tied draws make some bins wider than a twentieth, and leave others empty.
-    let pooled = shares(trace.values());
-    let steps = |values| {
+    let pooled = shares(std::array::from_fn(|bin| {
+        counts.iter().map(|own| own[bin]).sum()
+    }));
+    let steps = |counts| {
         let (mut points, mut left) = (Vec::new(), 0.0);
-        for (own, width) in shares(values)
+        for (own, width) in shares(counts)
             .into_iter()
             .zip(pooled)
             .filter(|&(_, width)| width > 0.0)
@@ -48,7 +55,7 @@ pub(super) fn rank_histograms(trace: &Trace<'_>) -> Option<Vec<Vec<Point>>> {
         }
         points
     };
-    Some(trace.chains().map(steps).collect())
+    Some(counts.into_iter().map(steps).collect())
 }
 
 /// Where the draws lie, without a tail so long that it would squeeze the rest into a spike.

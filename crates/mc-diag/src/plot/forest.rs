@@ -5,7 +5,7 @@ use plotters::style::text_anchor::HPos;
 
 use super::axis::Axis;
 use super::canvas::{BLUE, HEADER, Heading, INK, RED, page, shortened, text_width};
-use super::{Plot, is_alarming, require_something};
+use super::{Plot, for_each_variable, is_alarming, require_something};
 use crate::{Draws, Error};
 
 const MOST: usize = 1000;
@@ -17,12 +17,12 @@ const MOST: usize = 1000;
 /// If there are no draws or no variables.
 pub fn forest(draws: &Draws) -> Result<Plot, Error> {
     require_something(draws)?;
-    let row = |(name, trace): (&str, crate::Trace<'_>)| {
+    let rows = for_each_variable(&Vec::from_iter(draws.traces().take(MOST)), |name, trace| {
+        let is_alarming = is_alarming(trace.rhat());
         let quantiles =
             [0.05, 0.25, 0.5, 0.75, 0.95].map(|p| trace.quantile(p).unwrap_or(f64::NAN));
-        (shortened(name, 36), quantiles, is_alarming(trace.rhat()))
-    };
-    let rows: Vec<_> = draws.traces().take(MOST).map(row).collect();
+        (shortened(name, 36), quantiles, is_alarming)
+    });
     let mut note = String::from("medians with 50% and 90% intervals");
     if draws.names().len() > MOST {
         note += &format!("; the first {MOST} of {} variables", draws.names().len());

@@ -36,6 +36,7 @@ mod pairs;
 use std::io::Write;
 use std::path::Path;
 
+use crate::summary::on_threads;
 use crate::trace::LARGEST_RHAT;
 use crate::{Draws, Error, Estimate, Trace, Undefined};
 use canvas::{BLUE, Heading, INK, RED};
@@ -171,13 +172,11 @@ pub fn convergence(draws: &Draws) -> Result<Plot, Error> {
         mut notes,
     } = Choice::worst(draws, MOST_PANELS)?;
     notes.insert(0, "by number of draws".into());
-    let cell = |(name, trace): (&str, Trace<'_>)| {
-        cell(
-            name,
-            &trace,
-            band(curves::growing_means(&trace), trace.mean().ok()),
-        )
-    };
+    let cells = for_each_variable(&variables, |name, trace| {
+        cell(name, trace, |trace| {
+            band(curves::growing_means(trace), trace.mean().ok())
+        })
+    });
     let legend = vec![
         ("mean, with its 95% band".into(), BLUE),
         ("final mean".into(), INK),
@@ -187,10 +186,7 @@ pub fn convergence(draws: &Draws) -> Result<Plot, Error> {
         note: notes.join("; "),
         legend,
     };
-    Ok(grid(
-        &heading,
-        &Vec::from_iter(variables.into_iter().map(cell)),
-    ))
+    Ok(grid(&heading, &cells))
 }
 
 /// Estimates of one quantity against their numbers of evaluations, inside their 95% intervals, with
@@ -259,7 +255,7 @@ fn by_chain(
     draws: &Draws,
     title: &str,
     note: &str,
-    chart: impl Fn(&Trace<'_>) -> Chart,
+    chart: impl Fn(&Trace<'_>) -> Chart + Sync,
 ) -> Result<Plot, Error> {
     let Choice {
         variables,
@@ -270,12 +266,10 @@ fn by_chain(
     if chains > MOST_CHAINS {
         notes.push(format!("the first {MOST_CHAINS} of {chains} chains"));
     }
-    let cell = |(name, trace): (&str, Trace<'_>)| {
-        let mut chart = chart(&trace);
-        chart.lines.truncate(MOST_CHAINS);
-        cell(name, &trace, chart)
-    };
-    let cells: Vec<Cell> = variables.into_iter().map(cell).collect();
+    let mut cells = for_each_variable(&variables, |name, trace| cell(name, trace, &chart));
+    cells
+        .iter_mut()
+        .for_each(|cell| cell.chart.lines.truncate(MOST_CHAINS));
     let label = |chain| match chains > CHAIN_COLOURS.len() + chain {
         true => format!("chains {chain}, {}, …", chain + CHAIN_COLOURS.len()),
         false => format!("chain {chain}"),
@@ -292,7 +286,25 @@ fn by_chain(
     ))
 }
 
-fn cell(name: &str, trace: &Trace<'_>, chart: Chart) -> Cell {
+/// Does `work` for each variable, on threads unless the draws are few.
+fn for_each_variable<T: Send>(
+    variables: &[(&str, Trace<'_>)],
+    work: impl Fn(&str, &Trace<'_>) -> T + Sync,
+) -> Vec<T> {
+    let values = variables
+        .iter()
+        .map(|(_, trace)| trace.values().len())
+        .sum();
+    on_threads(values, |runner| {
+        // A copy's sorted draws are freed with it.
+        runner.map(variables.len(), |_, at| {
+            work(variables[at].0, &variables[at].1.clone())
+        })
+    })
+}
+
+/// R-hat comes first, since the chart can then use its sorted draws.
+fn cell(name: &str, trace: &Trace<'_>, chart: impl Fn(&Trace<'_>) -> Chart) -> Cell {
     let rhat = trace.rhat();
     let remark = match (trace.ess_bulk(), rhat) {
         (Ok(ess), Ok(rhat)) => format!("ESS {ess:.0}, R-hat {rhat:.3}"),
@@ -306,7 +318,7 @@ fn cell(name: &str, trace: &Trace<'_>, chart: Chart) -> Cell {
         name: name.into(),
         remark,
         is_alarming: is_alarming(rhat),
-        chart,
+        chart: chart(trace),
     }
 }
 

@@ -6,8 +6,8 @@ use plotters::style::text_anchor::HPos;
 use super::axis::Axis;
 use super::canvas::{BLUE, CHARACTER, HEADER, Heading, INK, RED, page, shortened, y_margin};
 use super::grid::Chart;
-use super::{Choice, Plot, curves, divergences};
-use crate::{Draws, Error, Trace};
+use super::{Choice, Plot, curves, divergences, for_each_variable};
+use crate::{Draws, Error};
 
 /// Scatter plots of each pair of up to six variables, with divergences in red and densities on the
 /// diagonal. Divergences that gather in one place show where the sampler cannot follow the target.
@@ -40,14 +40,17 @@ pub fn pairs(draws: &Draws) -> Result<Plot, Error> {
         legend: [("draws".into(), BLUE)].into_iter().chain(legend).collect(),
     };
 
-    let axis = |(_, trace): &(&str, Trace<'_>)| {
+    let margins = for_each_variable(&variables, |_, trace| {
+        let range = curves::bulk(trace);
         let shown = thinned(draws.len(), dots).chain(divergent.iter().copied());
-        let bulk = curves::bulk(trace)
-            .into_iter()
-            .flat_map(|bulk| [bulk.at(0.0), bulk.at(1.0)]);
-        Axis::around(shown.map(|draw| trace.values()[draw]).chain(bulk))
-    };
-    let axes: Vec<Axis> = variables.iter().map(axis).collect();
+        let bulk = range.iter().flat_map(|bulk| [bulk.at(0.0), bulk.at(1.0)]);
+        let axis = Axis::around(shown.map(|draw| trace.values()[draw]).chain(bulk));
+        (
+            axis,
+            range.map(|range| curves::density(trace.values(), range)),
+        )
+    });
+    let (axes, densities): (Vec<Axis>, Vec<_>) = margins.into_iter().unzip();
     let side = (640.0 / count as f64).clamp(135.0, 300.0);
     let (left, pitch) = (
         axes[1..]
@@ -66,10 +69,7 @@ pub fn pairs(draws: &Draws) -> Result<Plot, Error> {
                 );
                 let (x, y) = (horizontal.values(), vertical.values());
                 let marginal = (row == column).then(|| Chart {
-                    lines: curves::bulk(vertical)
-                        .map(|range| curves::density(y, range))
-                        .into_iter()
-                        .collect(),
+                    lines: densities[row].iter().cloned().collect(),
                     rug: divergent.iter().map(|&draw| y[draw]).collect(),
                     is_density: true,
                     ..Chart::default()

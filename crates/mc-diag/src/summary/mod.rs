@@ -93,10 +93,8 @@ impl Draws {
         reason = "no thread count is refused but a caller's"
     )]
     pub fn summary(&self) -> Summary {
-        let is_small = self.len().max(50) * self.columns.names.len() < 500;
-        let summary =
-            Settings::new(0, is_small.then_some(1)).run(|runner| Summary::new(self, runner));
-        summary.expect("one thread and the current pool are always to be had")
+        let values = self.len().max(50) * self.columns.names.len();
+        on_threads(values, |runner| Summary::new(self, runner))
     }
 
     /// The same [`summary`](Self::summary), bit for bit, made on a given number of threads.
@@ -108,6 +106,15 @@ impl Draws {
         let settings = Settings::new(0, Some(threads));
         Ok(settings.run(|runner| Summary::new(self, runner))?)
     }
+}
+
+/// Runs `work` on the current pool, unless so few `values` are not worth waking it.
+pub(crate) fn on_threads<T: Send>(
+    values: usize,
+    work: impl FnOnce(&mut Runner<'_>) -> T + Send,
+) -> T {
+    let outcome = Settings::new(0, (values < 500).then_some(1)).run(work);
+    outcome.expect("one thread and the current pool are always to be had")
 }
 
 impl Summary {

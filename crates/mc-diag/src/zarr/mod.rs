@@ -25,7 +25,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
-use zarrs::array::{Array, ArrayBuilder, ArraySubset, DataType, Element, FillValue, data_type};
+use mc_simd::transpose;
+use zarrs::array::{Array, ArrayBuilder, DataType, Element, FillValue, data_type};
 use zarrs::filesystem::FilesystemStore;
 use zarrs::group::GroupBuilder;
 use zarrs::metadata_ext::group::consolidated_metadata::ConsolidatedMetadata;
@@ -33,6 +34,7 @@ use zarrs::node::Node;
 
 use crate::draws::common_length;
 use crate::names::stem;
+use crate::summary::on_threads;
 use crate::{Draws, Error};
 use layout::{Variable, variables};
 
@@ -175,28 +177,28 @@ impl Group<'_> {
             integers(),
             (0..self.length as i64).map(|draw| draw * stride).collect(),
         )?;
-        variables
-            .iter()
-            .try_for_each(|variable| match variable.elements[..] {
-                ["divergent__"] => {
-                    self.variable(variable, (data_type::bool(), false.into()), |flag| {
-                        flag >= 1.0
-                    })
-                }
-                ["treedepth__" | "n_leapfrog__"] => {
-                    self.variable(variable, integers(), |count| count as i64)
-                }
-                _ => self.variable(variable, (data_type::float64(), f64::NAN.into()), |value| {
-                    value
-                }),
-            })
+        let write = |variable: &Variable<'_>| match variable.elements[..] {
+            ["divergent__"] => self.variable(variable, (data_type::bool(), false.into()), |flag| {
+                flag >= 1.0
+            }),
+            ["treedepth__" | "n_leapfrog__"] => {
+                self.variable(variable, integers(), |count| count as i64)
+            }
+            _ => self.variable(variable, (data_type::float64(), f64::NAN.into()), |value| {
+                value
+            }),
+        };
+        // Each file waits for the disk, so even small ones gain from threads.
+        on_threads(usize::MAX, |runner| {
+            runner.try_for_each(&variables, |_, variable| write(variable))
+        })
     }
 
     fn variable<T: Element + 'static>(
         &self,
         variable: &Variable<'_>,
         kind: Kind,
-        convert: fn(f64) -> T,
+        convert: impl Fn(f64) -> T,
     ) -> Outcome {
         let chains = self.draws.chain_count();
         let mut dimensions = vec![
@@ -221,28 +223,34 @@ impl Group<'_> {
             dimensions.push((dimension, labels.len()));
         }
 
-        let traces = variable.elements.iter().map(|name| self.draws.trace(name));
-        let traces: Vec<_> = traces.collect::<Result<_, _>>()?;
-        let columns: Vec<&[f64]> = traces.iter().map(|trace| trace.values()).collect();
-        let step = (CHUNK / (chains * columns.len()).max(1))
-            .min(self.length)
-            .max(1);
+        let columns = variable
+            .elements
+            .iter()
+            .filter_map(|name| self.draws.columns.find(name));
+        let columns: Vec<usize> = columns.collect();
+        let width = columns.len();
+        // Every chunk is stored whole, so they share the draws evenly.
+        let chunks = self
+            .length
+            .div_ceil((CHUNK / (chains * width).max(1)).max(1));
+        let step = self.length.div_ceil(chunks.max(1)).max(1);
         let array = self.array(&variable.name, kind, &dimensions, Some(step))?;
+        let mut place = vec![0; dimensions.len()];
         for start in (0..self.length).step_by(step) {
-            let draws = start..self.length.min(start + step);
-            let mut values = Vec::with_capacity(chains * draws.len() * columns.len());
-            for chain in 0..chains {
-                for draw in draws.clone() {
-                    values.extend(
-                        columns
-                            .iter()
-                            .map(|column| convert(column[chain * self.length + draw])),
-                    );
+            let (count, mut values) = (
+                step.min(self.length - start),
+                vec![0.0; chains * step * width],
+            );
+            for (chain, rows) in values.chunks_exact_mut(step * width).enumerate() {
+                let (first, mut element) = (chain * self.length + start, 0);
+                for run in columns.chunk_by(|a, b| a + 1 == *b) {
+                    let from = (&self.draws.values_from(run[0])[first..], self.draws.len());
+                    transpose(from, (&mut rows[element..], width), [run.len(), count]);
+                    element += run.len();
                 }
             }
-            let mut ranges: Vec<_> = array.shape().iter().map(|&size| 0..size).collect();
-            ranges[1] = draws.start as u64..draws.end as u64;
-            array.store_array_subset(&ArraySubset::new_with_ranges(&ranges), values)?;
+            array.store_chunk(&place, Vec::from_iter(values.into_iter().map(&convert)))?;
+            place[1] += 1;
         }
         Ok(())
     }

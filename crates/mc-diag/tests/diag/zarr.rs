@@ -81,13 +81,21 @@ fn elements_in_stans_order_become_a_row_major_array() {
 #[test]
 fn long_chains_are_cut_into_chunks() {
     let folder = tempdir().unwrap();
-    let (store, chunk) = (folder.path().join("fit.zarr"), 1 << 19);
-    zarr::write(&counting(&["x"], chunk + 2), &store).unwrap();
-    let last = doubles(&store.join("posterior/x/c/0/1"));
-    assert_eq!(
-        [last[1], last[chunk + 1]],
-        [chunk + 1, 2 * chunk + 3].map(|x| x as f64)
-    );
+    // One draw more than a chunk holds, which makes two chunks, the second with a spare draw.
+    let (store, length, step) = (folder.path().join("fit.zarr"), 58_255, 29_128);
+    let names = Vec::from_iter((1..=9).map(|index| format!("b[{index}]")));
+    let draws = counting(&Vec::from_iter(names.iter().map(String::as_str)), length);
+    zarr::write(&draws, &store).unwrap();
+    let grid = &metadata(&store.join("posterior/b"))["chunk_grid"];
+    assert_eq!(grid["configuration"]["chunk_shape"], json!([2, step, 9]));
+    let chunks = [0, 1].map(|chunk| doubles(&store.join(format!("posterior/b/c/0/{chunk}/0"))));
+    assert_eq!(chunks[1].len(), 2 * step * 9);
+    for ((chain, draw, element), value) in draws.array().unwrap().indexed_iter() {
+        assert_eq!(
+            chunks[draw / step][(chain * step + draw % step) * 9 + element],
+            *value
+        );
+    }
 }
 
 #[test]
