@@ -5,7 +5,6 @@ use std::hint::black_box;
 
 use mc_is::ndarray::Array2;
 use mc_is::prelude::*;
-use mc_is::special::ln_gamma;
 
 use crate::{ROUNDING, figure, row};
 
@@ -134,7 +133,7 @@ fn densities() {
             || points.iter().map(|&x| hand(x)).sum(),
         );
     }
-    let ln_gamma = |x: f64| ln_gamma(black_box(x));
+    let ln_gamma = |x: f64| libm::lgamma(black_box(x));
     let ln = |x: f64| black_box(x).ln();
     let (gamma, beta, student, poisson) = black_box((
         Gamma::new(2.5, 2.0).unwrap(),

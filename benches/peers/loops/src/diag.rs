@@ -11,12 +11,16 @@ use crate::{figure, row};
 
 pub fn compare() {
     let folder = tempfile::tempdir().unwrap();
+    let store = folder.path().join("store");
     for (variables, length) in [(9, 20_000), (40_000, 10)] {
         read(&draws(1, variables, length), folder.path());
     }
     for (variables, length) in [(10, 1000), (10, 100_000), (1000, 1000), (10_000, 100)] {
-        export(&draws(4, variables, length), &folder.path().join("store"));
+        export("vector", &draws(4, variables, length), &store);
     }
+    let scalars = (0..200).map(|index| format!("v{index}"));
+    let scalars = Draws::from_array(scalars, draws(4, 200, 1000).array().unwrap()).unwrap();
+    export("scalars", &scalars, &store);
     for (variables, length) in [(4, 1000), (4, 100_000), (200, 1000)] {
         plots(&draws(4, variables, length));
     }
@@ -55,30 +59,34 @@ fn read(draws: &Draws, folder: &Path) {
     });
 }
 
-/// The loop writes the same bytes to one file, without the metadata that make them a store.
-fn export(draws: &Draws, store: &Path) {
-    let finish = |chunk: &str| {
-        let bytes = fs::metadata(store.join(chunk)).unwrap().len();
+/// The loop writes the same bytes to one file, without the metadata that make them a store. Both
+/// wait for the disk.
+fn export(kind: &str, draws: &Draws, store: &Path) {
+    let finish = |file: &str| {
+        let bytes = fs::metadata(store.join(file)).unwrap().len();
         fs::remove_dir_all(store).unwrap();
         f64::from(bytes > 0)
     };
     let ours = || {
         zarr::write(draws, store).unwrap();
-        finish("posterior/b/c/0/0/0")
+        finish("zarr.json")
     };
-    row(&format!("zarr {}", size(draws)), 0.0, ours, || {
+    row(&format!("zarr {kind} {}", size(draws)), 0.0, ours, || {
         let mut bytes = Vec::with_capacity(8 * draws.pooled().len());
         draws
             .pooled()
             .iter()
             .for_each(|value| bytes.extend(value.to_le_bytes()));
         fs::create_dir(store).unwrap();
-        fs::write(store.join("b"), bytes).unwrap();
+        let mut file = fs::File::create(store.join("b")).unwrap();
+        std::io::Write::write_all(&mut file, &bytes).unwrap();
+        file.sync_all().unwrap();
         finish("b")
     });
 }
 
-/// One loop stands beside all the plots: it writes each draw as a point of a line.
+/// One loop stands beside all the plots: it writes each draw as a point of a line. The plots use
+/// all threads, and work out the R-hat and ESS of their captions.
 fn plots(draws: &Draws) {
     type Plotter = fn(&Draws) -> Result<plot::Plot, mc_diag::Error>;
     let plots: [(_, Plotter); 7] = [

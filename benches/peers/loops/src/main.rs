@@ -34,24 +34,28 @@ const ROUNDING: f64 = 1e-9;
 /// Prints a row. Each side returns one figure of its result, and the two must agree within
 /// `tolerance`, which is relative for a figure above 1.
 fn row(name: &str, tolerance: f64, mut ours: impl FnMut() -> f64, mut hand: impl FnMut() -> f64) {
-    if !name.contains(&std::env::var("MC_ROWS").unwrap_or_default()) {
+    let chosen = std::env::var("MC_ROWS").unwrap_or_default();
+    if !name.contains(&chosen) {
         return;
     }
-    let ((ours_once, found), (hand_once, expected)) = (timed(&mut ours), timed(&mut hand));
+    // A row that is named in full runs long enough to profile.
+    let round = if name == chosen { 0.1 } else { 0.02 };
+    let (found, expected) = (ours(), hand());
     assert!(
         (found - expected).abs() <= tolerance * expected.abs().max(1.0),
         "{name}: {found}, but the loop gives {expected}"
     );
-    let [ours, hand] = race([&mut |_| microseconds(ours_once, &mut ours), &mut |_| {
-        microseconds(hand_once, &mut hand)
-    }]);
+    let (ours_once, hand_once) = (timed(&mut ours).0, timed(&mut hand).0);
+    let [ours, hand] = race([
+        &mut |_| microseconds(round / ours_once, &mut ours),
+        &mut |_| microseconds(round / hand_once, &mut hand),
+    ]);
     report(name, ours, hand, "µs", "hand loop", Better::Lower);
 }
 
-/// The mean time of some calls, given that the first took `once` seconds.
-fn microseconds(once: f64, work: &mut impl FnMut() -> f64) -> f64 {
-    const ROUND: f64 = 0.02;
-    let calls = (ROUND / once.max(1e-7)).ceil();
+/// The mean time of about so many `calls`.
+fn microseconds(calls: f64, work: &mut impl FnMut() -> f64) -> f64 {
+    let calls = calls.ceil().min(1e6);
     let (seconds, ()) = timed(|| {
         for _ in 0..calls as usize {
             black_box(work());

@@ -66,7 +66,7 @@ fn files_and_triplets(states: usize) {
     });
 }
 
-/// The loop is told that every move leads to a higher state.
+/// The first loop is told that every move leads to a higher state.
 fn acyclic(states: usize) {
     let last = states - 1;
     let moves = |from: usize| [1, 6].map(|step| (from, last.min(from + step), 1.0));
@@ -86,13 +86,27 @@ fn acyclic(states: usize) {
         hitting,
         hand,
     );
-    let absorption = || chain.absorption_times().unwrap()[0];
-    row(
-        &format!("acyclic absorption {states}"),
-        ROUNDING,
-        absorption,
-        hand,
-    );
+    let name = format!("acyclic hitting unordered {states}");
+    row(&name, ROUNDING, hitting, || unordered_times(&chain, last));
+}
+
+/// The time from state 0, by a loop that has to find the order of the states, as we do.
+fn unordered_times(chain: &Chain, target: usize) -> f64 {
+    let (mut times, mut path) = (vec![f64::NAN; chain.states()], Vec::new());
+    times[target] = 0.0;
+    for root in 0..chain.states() {
+        path.extend(times[root].is_nan().then_some(root));
+        while let Some(&from) = path.last() {
+            if let Some((to, _)) = chain.row(from).find(|&(to, _)| times[to].is_nan()) {
+                path.push(to);
+                continue;
+            }
+            let onward = chain.row(from).map(|(to, chance)| chance * times[to]);
+            times[from] = 1.0 + onward.sum::<f64>();
+            path.pop();
+        }
+    }
+    figure(times, |times| times[0])
 }
 
 fn dense_hitting_times(states: usize) {

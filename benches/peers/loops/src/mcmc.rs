@@ -10,11 +10,13 @@ use crate::{figure, row};
 const NOISE: f64 = 0.1;
 
 pub fn compare() {
-    for dimension in black_box([1, 3, 10, 24, 100]) {
-        let steps = 400_000 / (dimension + 3);
+    for dimension in black_box([1, 3, 10, 24, 100, 10_000]) {
+        let steps = (400_000 / (dimension + 3)).max(400);
         walks(dimension, steps);
         trajectories(dimension, steps);
-        scans(dimension, steps);
+        if dimension <= 100 {
+            scans(dimension, steps);
+        }
     }
     for (chains, draws) in [(4, 1000), (4, 100_000), (1, 3_000_000)] {
         keeping_draws(chains, draws);

@@ -1,8 +1,9 @@
-//! Compiled models beside hand-written gradients, at one point and at eight.
+//! Compiled models beside hand-written gradients, at one point and at several.
 
 use std::hint::black_box;
 
 use mc_is::classic::{GradientTarget, Points, Target};
+use mc_is::ndarray::Array2;
 use mc_mcmc::model::prelude::*;
 use mc_mcmc::prelude::{RngExt, SeedableRng, SimdRng};
 
@@ -15,6 +16,7 @@ pub fn compare() {
         let data: Vec<f64> = (0..len).map(|_| rng.random()).collect();
         independent_normals(&data);
         grouped_counts(&data);
+        logistic_regression(&data);
         if len <= 3000 {
             recursion(&data);
         }
@@ -28,10 +30,10 @@ fn gradients(name: &str, model: &Model, hand: impl Fn(&[f64], &mut [f64]) -> f64
     let point: Vec<f64> = (0..dimension)
         .map(|axis| 0.1 * (axis % 7) as f64 - 0.3)
         .collect();
-    for count in [1, 8] {
+    for count in [1, 2, 4, 8] {
         let block: Vec<f64> = point.iter().flat_map(|&x| vec![x; count]).collect();
-        let [mut logs, mut slopes, mut gradient] =
-            [count, block.len(), dimension].map(|len| vec![0.0; len]);
+        let (points, mut logs) = (point.repeat(count), vec![0.0; count]);
+        let [mut slopes, mut gradients] = [(); 2].map(|()| vec![0.0; block.len()]);
         let ours = || {
             let points = Points::new(black_box(&block), dimension);
             compiled
@@ -40,10 +42,13 @@ fn gradients(name: &str, model: &Model, hand: impl Fn(&[f64], &mut [f64]) -> f64
             slopes[0]
         };
         row(&format!("{name} at {count}"), ROUNDING, ours, || {
-            for _ in 0..count {
-                black_box(hand(black_box(&point), black_box(&mut gradient)));
+            for (point, gradient) in points
+                .chunks(dimension)
+                .zip(gradients.chunks_mut(dimension))
+            {
+                black_box(hand(black_box(point), black_box(gradient)));
             }
-            gradient[0]
+            gradients[0]
         });
     }
 }
@@ -110,6 +115,36 @@ fn grouped_counts(uniforms: &[f64]) {
             log_density
         },
     );
+}
+
+fn logistic_regression(uniforms: &[f64]) {
+    const PREDICTORS: usize = 6;
+    let shape = (uniforms.len(), PREDICTORS);
+    let design = Array2::from_shape_fn(shape, |(row, column)| uniforms[(row + column) % shape.0]);
+    let outcomes: Vec<f64> = (0..shape.0).map(|row| f64::from(row % 3 == 0)).collect();
+    let model = Model::new();
+    let slopes = model.sample_vector("slope", PREDICTORS, normal(0.0, 1.0));
+    let log_odds = model.data("design", &design).matmul(slopes);
+    model.observe("outcome", &outcomes, bernoulli_logit(log_odds));
+    let rows = design.as_slice().unwrap().as_chunks::<PREDICTORS>().0;
+    gradients(&format!("logistic {}", shape.0), &model, |x, gradient| {
+        let mut log_density = -0.5 * x.iter().map(|x| x * x).sum::<f64>();
+        gradient
+            .iter_mut()
+            .zip(x)
+            .for_each(|(slope, x)| *slope = -x);
+        for (row, outcome) in rows.iter().zip(&outcomes) {
+            let log_odds: f64 = row.iter().zip(x).map(|(a, b)| a * b).sum();
+            let odds = log_odds.exp();
+            log_density += outcome * log_odds - odds.ln_1p();
+            let residual = outcome - odds / (1.0 + odds);
+            gradient
+                .iter_mut()
+                .zip(row)
+                .for_each(|(slope, a)| *slope += residual * a);
+        }
+        log_density
+    });
 }
 
 /// Variances that each follow from the last.
