@@ -5,12 +5,12 @@ use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
-use mc_classic::distr::weighted::AliasColumn;
 use ndarray::Array2;
 
 use crate::limits::Resources;
 use crate::matrix::Matrix;
 use crate::number::largest;
+use crate::simulate::AliasTables;
 use crate::{Classes, Error, Result};
 
 /// A chain in discrete time, whose entries are probabilities. [`MarkovChain`] lists its methods.
@@ -67,7 +67,7 @@ struct Core {
     /// In continuous time the diagonal is zero.
     matrix: Matrix,
     classes: OnceLock<Classes>,
-    alias_tables: OnceLock<Vec<AliasColumn>>,
+    alias_tables: AliasTables,
     leaving_rates: OnceLock<Vec<f64>>,
     fastest_rate: OnceLock<f64>,
 }
@@ -77,7 +77,7 @@ impl<T: Time> MarkovChain<T> {
         let core = Core {
             matrix,
             classes: OnceLock::new(),
-            alias_tables: OnceLock::new(),
+            alias_tables: AliasTables::default(),
             leaving_rates: OnceLock::new(),
             fastest_rate: OnceLock::new(),
         };
@@ -102,10 +102,8 @@ impl<T: Time> MarkovChain<T> {
         &self.core.matrix
     }
 
-    pub(crate) fn alias_tables(&self) -> &[AliasColumn] {
-        self.core
-            .alias_tables
-            .get_or_init(|| crate::simulate::alias_tables(self.matrix()))
+    pub(crate) fn alias_tables(&self) -> &AliasTables {
+        &self.core.alias_tables
     }
 
     /// Each state's total weight of moving elsewhere.

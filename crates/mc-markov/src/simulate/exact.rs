@@ -42,7 +42,7 @@ impl<T: Time> MarkovChain<T> {
                 self.resources.check_table("storing the draws", count, 1)?;
                 let lazy: Chain = self.derived(self.short_step(0.75));
                 let walkers = || Walkers {
-                    stepper: lazy.stepper(),
+                    stepper: lazy.stepper(f64::INFINITY),
                     states,
                     at: Vec::new(),
                     taken: vec![false; self.states()],

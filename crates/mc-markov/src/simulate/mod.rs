@@ -2,6 +2,7 @@
 
 mod exact;
 mod paths;
+mod stepper;
 mod timed;
 
 use std::fmt;
@@ -11,8 +12,9 @@ use mc_classic::distr::weighted::{AliasColumn, build_alias, pick_alias};
 use mc_rng::Rng;
 use mc_run::{Runner, Settings};
 
+pub(crate) use self::stepper::AliasTables;
+use self::stepper::Stepper;
 pub use self::timed::TimedPath;
-use crate::matrix::{Matrix, Pattern};
 use crate::{MarkovChain, Result, Solution, Time, check};
 
 /// A simulation that is ready to run, and will give an `R`.
@@ -102,47 +104,9 @@ impl Start<'_> {
     }
 }
 
-/// An alias table for each row, laid out as the matrix is.
-pub(crate) fn alias_tables(matrix: &Matrix) -> Vec<AliasColumn> {
-    let (mut tables, mut scratch) = (Vec::with_capacity(matrix.stored()), Vec::new());
-    for row in 0..matrix.size() {
-        let (start, weights) = (tables.len(), matrix.values(row));
-        tables.resize(start + weights.len(), AliasColumn::default());
-        if matrix.row(row).next().is_some() {
-            build_alias(weights, &mut tables[start..], &mut scratch);
-        }
-    }
-    tables
-}
-
-/// Turns a state and a random word into the next state.
-#[derive(Clone, Copy)]
-struct Stepper<'a> {
-    tables: &'a [AliasColumn],
-    pattern: Option<&'a Pattern>,
-    states: usize,
-}
-
-impl Stepper<'_> {
-    #[inline(always)]
-    fn next(&self, state: usize, word: u64) -> usize {
-        match self.pattern {
-            None => pick_alias(&self.tables[state * self.states..][..self.states], word),
-            Some(pattern) => {
-                let span = pattern.span(state);
-                pattern.columns[span.start + pick_alias(&self.tables[span], word)] as usize
-            }
-        }
-    }
-}
-
 impl<T: Time> MarkovChain<T> {
-    fn stepper(&self) -> Stepper<'_> {
-        Stepper {
-            tables: self.alias_tables(),
-            pattern: self.matrix().pattern(),
-            states: self.states(),
-        }
+    fn stepper(&self, steps: f64) -> Stepper<'_> {
+        self.alias_tables().stepper(self.matrix(), steps)
     }
 
     /// A simulation of about so many steps.

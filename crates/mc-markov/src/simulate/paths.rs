@@ -21,8 +21,8 @@ const BLOCK: usize = LANES * STRETCH;
 
 /// # Simulation
 ///
-/// Each step takes constant time, from an alias table that is built on first use and takes as
-/// much memory as the entries. Probabilities are honoured to about 1e-18.
+/// Each step takes constant time, from alias tables that take as much memory as the entries. They
+/// are built once enough steps have been taken to repay that. Probabilities are honoured to about 1e-18.
 impl Chain {
     /// One path: the start, then the state after each of `steps` steps.
     ///
@@ -77,8 +77,11 @@ impl Chain {
     /// If `start` is past the last state.
     pub fn walk(&self, start: usize, mut rng: impl Rng) -> Result<impl Iterator<Item = usize>> {
         check::state(start, self.states())?;
-        let stepper = self.stepper();
+        let mut stepper = self.stepper(0.0);
         Ok(std::iter::successors(Some(start), move |&state| {
+            if stepper.tables.is_none() {
+                stepper = self.stepper(0.0);
+            }
             Some(stepper.next(state, rng.next_u64()))
         }))
     }
@@ -93,7 +96,7 @@ impl Chain {
         let start = start.sampler(self.states())?;
         self.resources
             .check_table("storing the paths", paths.max(1), steps.saturating_add(1))?;
-        let (stepper, length) = (self.stepper(), steps + 1);
+        let (stepper, length) = (self.stepper(steps as f64 * paths as f64), steps + 1);
         let mut states = vec![0; paths * length];
         let (grouped, single) = states.split_at_mut(paths / LANES * LANES * length);
         let group = LANES * length;
@@ -148,12 +151,10 @@ impl Stepper<'_> {
             },
         );
         // Each kind of storage gets a loop of its own.
-        match self.pattern {
-            None => walk(Self {
-                pattern: None,
-                ..*self
-            }),
-            pattern => walk(Self { pattern, ..*self }),
+        match (self.tables, self.pattern) {
+            (Some(_), None) => walk(*self),
+            (Some(_), Some(_)) => walk(*self),
+            (None, _) => walk(*self),
         }
         now
     }

@@ -101,7 +101,10 @@ impl RateChain {
         let start = start.sampler(self.states())?;
         check::time("duration", end)?;
         self.resources.check_table(WHAT, count, 16)?;
-        let (stepper, rates) = (self.stepper(), self.leaving_rates());
+        let (stepper, rates) = (
+            self.stepper(self.path_cost(end) * count as f64),
+            self.leaving_rates(),
+        );
         let mut paths = vec![
             TimedPath {
                 end,

@@ -183,3 +183,30 @@ fn one_seed_gives_the_pinned_answer_on_any_threads() {
         )
     );
 }
+
+#[test]
+fn a_path_does_not_depend_on_whether_the_tables_were_built() {
+    // Few steps for its states, but a hub whose row is soon dearer than all the tables.
+    const STATES: usize = 400;
+    let edges = |state: usize| {
+        [
+            (0, state, 1.0 + state as f64),
+            (state, 0, 1.0),
+            (state, state * 7 % STATES, 9.0),
+        ]
+    };
+    let sparse = || Chain::from_weights(STATES, (0..STATES).flat_map(edges)).unwrap();
+    let dense = || sparse().to_dense().unwrap();
+    for fresh in [&sparse as &dyn Fn() -> Chain, &dense] {
+        let used = fresh();
+        used.simulate(0, 10 * STATES).run().unwrap();
+        for (steps, paths) in [(3, 1), (90, 1), (9, 9)] {
+            let run = |chain: &Chain| chain.simulate_many(5, steps, paths).seed(2).run().unwrap();
+            assert_eq!(run(&fresh()), run(&used));
+        }
+        let walk = |chain: &Chain| {
+            Vec::from_iter(chain.walk(5, SimdRng::seed_from_u64(2)).unwrap().take(2000))
+        };
+        assert_eq!(walk(&fresh()), walk(&used));
+    }
+}
