@@ -6,7 +6,7 @@ use mc_classic::{Failure, Points};
 use mc_diag::Draws;
 use mc_rng::SimdRng;
 use mc_simd::LANES;
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, Axis, s};
 
 use crate::compiled::{element_names, plan};
 use crate::graph::{Function, Op, Table};
@@ -237,23 +237,29 @@ impl Predictive<'_> {
                         self.settings.seed,
                         &[STREAMS, number as u64],
                     )));
-                    for (block, mut results) in
-                        results.axis_chunks_iter_mut(Axis(1), LANES).enumerate()
-                    {
-                        let lanes = results.ncols();
+                    let count = results.ncols();
+                    let rows = results
+                        .rows_mut()
+                        .into_iter()
+                        .filter_map(|row| row.into_slice());
+                    let mut rows: Vec<&mut [f64]> = rows.collect();
+                    for first in (0..count).step_by(LANES) {
+                        let lanes = LANES.min(count - first);
                         let (points, values) = (
                             &mut points[..lanes * columns.len()],
                             &mut values[..lanes * width],
                         );
-                        self.copy_given(number * task + block * LANES, columns, points);
+                        self.copy_given(number * task + first, columns, points);
                         let points = Points::new(points, columns.len());
                         program
                             .evaluate(memory, points, [values, &mut []])
                             .map_err(as_error)?;
-                        results.assign(
-                            &ArrayView2::from_shape((width, lanes), values)
-                                .expect("the sizes agree"),
-                        );
+                        for (row, values) in rows.iter_mut().zip(values.chunks_exact(lanes)) {
+                            match values.first_chunk::<LANES>() {
+                                Some(whole) => row[first..][..LANES].copy_from_slice(whole),
+                                None => row[first..].copy_from_slice(values),
+                            }
+                        }
                     }
                     Ok::<_, Error>(())
                 })

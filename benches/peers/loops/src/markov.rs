@@ -12,6 +12,7 @@ pub fn compare() {
     for states in [2000, 200_000] {
         files_and_triplets(states);
         acyclic(states);
+        birth_and_death(states);
     }
     [12, 70, 300].into_iter().for_each(dense_hitting_times);
     [30, 1000].into_iter().for_each(exact_metropolis);
@@ -107,6 +108,48 @@ fn unordered_times(chain: &Chain, target: usize) -> f64 {
         }
     }
     figure(times, |times| times[0])
+}
+
+/// The loop is told that the states lie in a line.
+fn birth_and_death(states: usize) {
+    let last = states - 1;
+    let moves = |at: usize| [(at, at.saturating_sub(1), 0.6), (at, last.min(at + 1), 0.4)];
+    let build = || Chain::from_triplets(states, (0..states).flat_map(moves)).unwrap();
+    let chain = build();
+    let ours = || chain.hitting_times(&[0]).unwrap()[last];
+    row(
+        &format!("birth-death hitting {states}"),
+        ROUNDING,
+        ours,
+        || {
+            let mut times = vec![0.0; states + 1];
+            for at in (1..states).rev() {
+                let up = chain.get(at, last.min(at + 1));
+                times[at] = (1.0 + up * times[at + 1]) / chain.get(at, at - 1);
+            }
+            (1..states).for_each(|at| times[at] += times[at - 1]);
+            figure(times, |times| times[last])
+        },
+    );
+
+    // The chain is new each time, so no table is left from the last call.
+    const STEPS: usize = 400;
+    let ours = || build().simulate(1000, STEPS).run().unwrap()[STEPS] as f64;
+    row(&format!("build and short walk {states}"), 0.2, ours, || {
+        let (chain, mut rng, mut at) = (build(), SimdRng::seed_from_u64(1), 1000);
+        let step = |_| {
+            let mut rest: f64 = rng.random();
+            let found = chain.row(at).find(|&(_, chance)| {
+                rest -= chance;
+                rest < 0.0
+            });
+            at = found.map_or(at, |(to, _)| to);
+            at
+        };
+        figure(Vec::from_iter((0..STEPS).map(step)), |path| {
+            path[STEPS - 1] as f64
+        })
+    });
 }
 
 fn dense_hitting_times(states: usize) {

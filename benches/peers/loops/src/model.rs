@@ -5,7 +5,7 @@ use std::hint::black_box;
 use mc_is::classic::{GradientTarget, Points, Target};
 use mc_is::ndarray::Array2;
 use mc_mcmc::model::prelude::*;
-use mc_mcmc::prelude::{RngExt, SeedableRng, SimdRng};
+use mc_mcmc::prelude::{Draws, RngExt, SeedableRng, SimdRng, StandardNormal};
 
 use crate::{ROUNDING, row};
 
@@ -69,6 +69,31 @@ fn location_and_scale() {
         gradient.copy_from_slice(&slopes);
         log_density
     });
+
+    let compiled = model.compile().unwrap();
+    let spread = |draws: Draws| {
+        draws
+            .trace("y[1]")
+            .unwrap()
+            .pooled()
+            .iter()
+            .take(4000)
+            .map(|y| y.abs())
+            .sum::<f64>()
+            / 4000.0
+    };
+    for count in [4000, 400_000] {
+        let ours = || spread(compiled.prior_predictive(count).threads(1).run().unwrap());
+        row(&format!("prior predictive {count}"), 0.1, ours, || {
+            let (mut rng, mut rows) = (SimdRng::seed_from_u64(1), Vec::with_capacity(5 * count));
+            for _ in 0..count {
+                let [a, b, c, d, e]: [f64; 5] = std::array::from_fn(|_| rng.sample(StandardNormal));
+                let (mean, sd) = (5.0 * a, b.abs());
+                rows.extend([mean, sd, mean + sd * c, mean + sd * d, mean + sd * e]);
+            }
+            spread(Draws::new(["mean", "sd", "y[1]", "y[2]", "y[3]"], [rows]).unwrap())
+        });
+    }
 }
 
 fn independent_normals(means: &[f64]) {

@@ -18,7 +18,7 @@ families! {
     normal(mean: Finite, std_dev: Positive) on LINE;
     log_density |x| formula::normal(mean, std_dev)(x);
     ln_tail |x, tail| tail.mirror((x - mean) / std_dev).normal_ln_cdf();
-    draw |draw| draw.real(distr::Normal::new(mean, std_dev)).filter(|_| std_dev >= 0.0);
+    draw |draw| draw.normal(mean, std_dev);
 
     /// The law of eˣ, where x is normal with mean `mu` and standard deviation `sigma`.
     log_normal(mu: Finite, sigma: Positive) on POSITIVE;

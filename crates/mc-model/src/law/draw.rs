@@ -1,6 +1,6 @@
 //! One draw from a law of `mc-classic`, between two bounds.
 
-use mc_classic::distr::{Cdf, Distribution, Open01, Quantile};
+use mc_classic::distr::{Cdf, Distribution, Normal, Open01, Quantile, StandardNormal};
 use mc_rng::SimdRng;
 use num_traits::AsPrimitive;
 
@@ -21,6 +21,19 @@ impl Draw<'_> {
         let bounds = self.bounds.map(|bound| (bound - location) / scale);
         let standard = Draw { bounds, ..self }.real(law).filter(|_| scale > 0.0)?;
         Some(location + scale * standard)
+    }
+
+    /// The commonest draw, which checks its arguments only if the result is amiss.
+    #[inline]
+    pub fn normal(self, mean: f64, std_dev: f64) -> Option<f64> {
+        let ([lower, upper], z): (_, f64) = (self.bounds, StandardNormal.sample(self.rng));
+        // A half normal need not reject its other half.
+        let plain = mean + std_dev * if lower == mean { z.abs() } else { z };
+        if std_dev >= 0.0 && (lower..=upper).contains(&plain) {
+            return Some(plain);
+        }
+        let law = Normal::new(mean, std_dev).ok().filter(|_| std_dev >= 0.0)?;
+        self.again(&law, Some(lower), upper)
     }
 
     /// A draw of 1/`law`, for a positive law.

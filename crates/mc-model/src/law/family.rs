@@ -36,8 +36,8 @@ pub struct Family {
     pub draw: DrawLanes,
 }
 
-/// Draws in each lane from its two bounds and its arguments, or gives the lane where it cannot.
-type DrawLanes = fn(&mut SimdRng, &[[f64; LANES]], &mut [f64]) -> Result<(), usize>;
+/// Draws an element in each lane, or gives the lane where it cannot.
+type DrawLanes = fn(&mut SimdRng, &Sheet<'_>, usize, &mut [f64]) -> Result<(), usize>;
 
 /// Writes a family of laws and the function that gives one its arguments. In the three formulas
 /// the arguments are variables, except in `draw`, where they are numbers.
@@ -64,8 +64,8 @@ macro_rules! families {
                     let &[$($argument),*] = args else { unreachable!() };
                     $ln_tail
                 },
-                draw: |rng, args, out| {
-                    let [lower, upper, $($argument),*] = args else { unreachable!() };
+                draw: |rng, sheet, index, out| {
+                    let [lower, upper, $($argument),*] = sheet.args(index);
                     for (lane, slot) in (0..mc_simd::LANES).zip(out) {
                         $(let $argument = $argument[lane];)*
                         let $draw = Draw { rng, bounds: [lower[lane], upper[lane]] };
@@ -90,15 +90,13 @@ impl Family {
         sheet: Sheet<'_>,
         index: usize,
     ) -> Result<[f64; LANES], String> {
-        let (mut args, mut drawn) = ([[0.0; LANES]; 5], [0.0; LANES]);
-        let args = &mut args[..2 + self.arguments.len()];
-        for (position, arg) in args.iter_mut().enumerate() {
-            *arg = sheet.arg(position, index);
-        }
-        match (self.draw)(rng, args, &mut drawn[..sheet.lanes]) {
-            Ok(()) => Ok(drawn),
-            Err(lane) => Err(self.describe(&Vec::from_iter(args.iter().map(|arg| arg[lane])))),
-        }
+        let mut drawn = [0.0; LANES];
+        (self.draw)(rng, &sheet, index, &mut drawn[..sheet.lanes]).map_err(|lane| {
+            let args =
+                (0..2 + self.arguments.len()).map(|position| sheet.arg(position, index)[lane]);
+            self.describe(&Vec::from_iter(args))
+        })?;
+        Ok(drawn)
     }
 
     /// Draws rows of `width` elements that increase. If the elements are `alike` a row is sorted,

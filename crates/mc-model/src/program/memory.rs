@@ -231,6 +231,12 @@ impl Sheet<'_> {
         self.cells[(rows.start + index).min(rows.end - 1)].get().0
     }
 
+    /// That element of each of the first arguments.
+    #[inline(always)]
+    pub fn args<const N: usize>(self, index: usize) -> [[f64; LANES]; N] {
+        std::array::from_fn(|position| self.arg(position, index))
+    }
+
     #[inline]
     pub fn set(self, index: usize, values: [f64; LANES]) {
         self.out[index].set(Row(values));
