@@ -139,6 +139,7 @@ mod split;
 pub mod stan_csv;
 mod summary;
 mod sums;
+mod threads;
 mod trace;
 mod undefined;
 mod warning;

@@ -56,7 +56,7 @@ fn stepped<T>(
     let (mut rng, mut x, mut total) = (AnyRng::from(rng()), vec![0.3; dimension], 0.0);
     for _ in 0..steps {
         let step = kernel.step(target, &mut x, &mut rng).unwrap();
-        total += watch(step, black_box(&mut x));
+        total += watch(step, black_box(&x));
     }
     total / steps as f64
 }
@@ -90,7 +90,7 @@ fn hand_walk(
             here = there;
         }
         total += chance;
-        keep(black_box(&mut x), [here, chance]);
+        keep(black_box(&x), [here, chance]);
     }
     total / steps as f64
 }

@@ -24,7 +24,7 @@
 //!
 //! A plot with a panel for each variable has room for 18. Given more, it shows those with the least
 //! ESS and says so; choose others with [`Draws::select`]. It draws up to 32 chains, and a file's
-//! size does not grow with their length.
+//! size does not grow with their length. Its panels are worked out on all cores.
 
 mod axis;
 mod canvas;
@@ -36,7 +36,7 @@ mod pairs;
 use std::io::Write;
 use std::path::Path;
 
-use crate::summary::on_threads;
+use crate::threads::on_threads;
 use crate::trace::LARGEST_RHAT;
 use crate::{Draws, Error, Estimate, Trace, Undefined};
 use canvas::{BLUE, Heading, INK, RED};

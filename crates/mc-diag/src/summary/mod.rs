@@ -9,6 +9,7 @@ use mc_run::{Runner, Settings};
 
 use crate::columns::Columns;
 use crate::running::Total;
+use crate::threads::on_threads;
 use crate::{Draws, Error, Trace, Undefined, Warning};
 
 const LOG_DENSITY: &str = "lp__";
@@ -88,10 +89,6 @@ impl Row {
 
 impl Draws {
     /// Summarises and checks the draws, on every core or in the rayon pool that this is called from.
-    #[expect(
-        clippy::missing_panics_doc,
-        reason = "no thread count is refused but a caller's"
-    )]
     pub fn summary(&self) -> Summary {
         let values = self.len().max(50) * self.columns.names.len();
         on_threads(values, |runner| Summary::new(self, runner))
@@ -106,15 +103,6 @@ impl Draws {
         let settings = Settings::new(0, Some(threads));
         Ok(settings.run(|runner| Summary::new(self, runner))?)
     }
-}
-
-/// Runs `work` on the current pool, unless so few `values` are not worth waking it.
-pub(crate) fn on_threads<T: Send>(
-    values: usize,
-    work: impl FnOnce(&mut Runner<'_>) -> T + Send,
-) -> T {
-    let outcome = Settings::new(0, (values < 500).then_some(1)).run(work);
-    outcome.expect("one thread and the current pool are always to be had")
 }
 
 impl Summary {

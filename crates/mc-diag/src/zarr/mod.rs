@@ -34,7 +34,7 @@ use zarrs::node::Node;
 
 use crate::draws::common_length;
 use crate::names::stem;
-use crate::summary::on_threads;
+use crate::threads::on_threads;
 use crate::{Draws, Error};
 use layout::{Variable, variables};
 

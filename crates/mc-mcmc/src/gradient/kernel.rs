@@ -11,7 +11,7 @@ use super::warmup::{Learner, Tuner};
 use super::{Algorithm, MassMatrix, Options};
 use crate::error::check_count;
 use crate::resumable::{check_saved, decode, encode};
-use crate::{Error, Failure, GradientDensity, Step, Warmup};
+use crate::{Error, GradientDensity, Step, Warmup};
 
 /// The driver adds this statistic of [`STATISTICS`] itself.
 const ACCEPTANCE: usize = 1;
@@ -147,9 +147,9 @@ impl Hamiltonian {
         rng: &mut AnyRng<'_>,
         warming_up: bool,
     ) -> Result<Step, Error> {
-        let evaluate = &mut inlined(
+        let evaluate = &mut std::convert::identity(
             #[inline(always)]
-            |x, gradient| target.log_density_and_gradient(x, gradient),
+            |x: &[f64], gradient: &mut [f64]| target.log_density_and_gradient(x, gradient),
         );
         let learns = warming_up && self.fixed.is_none();
         let moving = self.moving(state.len())?;
@@ -253,12 +253,6 @@ impl Hamiltonian {
             *value = statistic;
         }
     }
-}
-
-/// Lets a closure carry an attribute, which only an argument can.
-#[inline(always)]
-fn inlined<F: FnMut(&[f64], &mut [f64]) -> Result<f64, Failure>>(evaluate: F) -> F {
-    evaluate
 }
 
 fn without_acceptance<X>(all: [X; STATISTICS.len()]) -> impl Iterator<Item = X> {
@@ -425,6 +419,7 @@ mod tests {
     use mc_rng::SimdRng;
 
     use super::*;
+    use crate::Failure;
 
     #[test]
     fn a_small_trajectory_is_the_one_in_lanes() -> Result<(), Error> {
