@@ -118,11 +118,12 @@ fn walks(dimension: usize, steps: usize) {
     let bounded = Block::bounded(vec![(-1.0, 2.0); dimension], walk.clone());
     let ours = || stepped(bounded.clone(), target, run, acceptance);
     row(&format!("bounded {dimension}"), NOISE, ours, || {
-        let mut x = vec![0.0; dimension];
+        // The shift starts it at 0.3 on the bounded scale, as ours does.
+        let (mut x, shift) = (vec![0.0; dimension], 0.3 - f64::ln(1.3 / 1.7));
         let on_the_line = |free: &[f64]| {
             let mut log_jacobian = 0.0;
             for (x, free) in x.iter_mut().zip(free) {
-                let share = 1.0 / (1.0 + (-free).exp());
+                let share = 1.0 / (1.0 + (shift - free).exp());
                 *x = 3.0 * share - 1.0;
                 log_jacobian += (share * (1.0 - share)).ln();
             }
