@@ -167,23 +167,45 @@ pub(crate) struct Short(pub f64);
 impl std::fmt::Display for Short {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let digits = formatter.precision().unwrap_or(12);
-        let rounded = if (1e-5..=1.0).contains(&self.0) {
-            // Probabilities are written by the million, and an exact power of ten is quicker.
-            let mut scale = 10_u64.pow(digits as u32 - 1) as f64;
-            let least = scale;
-            while self.0 * scale < least {
-                scale *= 10.0;
-            }
-            (self.0 * scale).round() / scale
-        } else {
+        let rounded = round_probability(self.0, digits).unwrap_or_else(|| {
             format!("{:.*e}", digits - 1, self.0)
                 .parse()
                 .unwrap_or(self.0)
-        };
+        });
         if rounded == 0.0 || (1e-5..1e7).contains(&rounded.abs()) {
             write!(formatter, "{rounded}")
         } else {
             write!(formatter, "{rounded:e}")
+        }
+    }
+}
+
+/// Rounds by an exact power of ten, which is quicker than printing and parsing. It declines a tie,
+/// since the product may have been rounded onto it.
+fn round_probability(value: f64, digits: usize) -> Option<f64> {
+    if !(1e-5..=1.0).contains(&value) {
+        return None;
+    }
+    let least = 10_u64.pow(digits as u32 - 1) as f64;
+    let mut scale = least;
+    while value * scale < least {
+        scale *= 10.0;
+    }
+    let whole = (value * scale).round();
+    (whole - value * scale != 0.5).then(|| whole / scale)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Short;
+
+    #[test]
+    fn a_probability_is_rounded_as_printing_rounds_it() {
+        for value in (1..=64_000).map(|step| f64::from(step) / 64_000.0) {
+            for digits in [4, 12] {
+                let expected: f64 = format!("{value:.*e}", digits - 1).parse().unwrap();
+                assert_eq!(format!("{:.digits$}", Short(value)), expected.to_string());
+            }
         }
     }
 }
