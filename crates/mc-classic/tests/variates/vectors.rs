@@ -130,6 +130,7 @@ fn dirichlet_shares_are_beta() -> Result<(), Error> {
     for alpha in [
         [2.0, 3.0, 1.0],
         [0.3, 5.0, 0.02],
+        [0.15, 0.7, 2.0],
         [1e-3; 3],
         [1e-320, 2e-320, 1e-320],
         [1e12, 2e12, 0.5],
