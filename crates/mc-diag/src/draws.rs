@@ -376,14 +376,8 @@ impl Draws {
         self.starts[chain]..self.starts[chain] + self.lengths[chain]
     }
 
-    fn slice(&self, columns: Range<usize>) -> &[f64] {
+    pub(crate) fn slice(&self, columns: Range<usize>) -> &[f64] {
         &self.values[columns.start * self.len()..columns.end * self.len()]
-    }
-
-    /// The values of this column and all later ones.
-    #[cfg(feature = "zarr")]
-    pub(crate) fn values_from(&self, column: usize) -> &[f64] {
-        &self.values[column * self.len()..]
     }
 
     fn column(&self, column: usize) -> Trace<'_> {

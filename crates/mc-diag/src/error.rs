@@ -150,8 +150,8 @@ pub enum Error {
         /// What the system said.
         source: std::io::Error,
     },
-    /// A file is no longer what it was at a [`Mark`](crate::stan_csv::Mark).
-    #[error("{} no longer starts with the {draws} draws that were written to it; restore it, or start the run again", path.display())]
+    /// A file differs from what it held at a [`Mark`](crate::stan_csv::Mark).
+    #[error("{} does not start with the {draws} draws that were written to it; restore it, or start the run again", path.display())]
     ChangedFile {
         /// The file.
         path: PathBuf,

@@ -129,7 +129,7 @@ impl<T: Time> MarkovChain<T> {
         Ok(method)
     }
 
-    /// The mean time until the chain is no longer `inside`, or is in a closed class.
+    /// The mean time until the chain leaves the states `inside`, or enters a closed class.
     fn times_until_exit(
         &self,
         inside: impl Fn(usize) -> bool,

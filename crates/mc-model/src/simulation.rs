@@ -241,7 +241,7 @@ impl Predictive<'_> {
                     let rows = results
                         .rows_mut()
                         .into_iter()
-                        .filter_map(|row| row.into_slice());
+                        .map(|row| row.into_slice().expect("the rows are contiguous"));
                     let mut rows: Vec<&mut [f64]> = rows.collect();
                     for first in (0..count).step_by(LANES) {
                         let lanes = LANES.min(count - first);

@@ -32,7 +32,7 @@ const DIGAMMA: [f64; 8] = [
     -3617.0 / 8160.0,
 ];
 
-/// ln |Γ| of one number. Past 3, libm's spends most of its time in its own slower logarithm.
+/// ln |Γ| of one number. Past 3, libm's spends much of its time in its own slower logarithm.
 pub fn scalar_ln_gamma(mut x: f64) -> f64 {
     if (f64::from(LARGE)..1e300).contains(&x) {
         let inverse = 1.0 / x;

@@ -1,6 +1,6 @@
 //! The logarithm of one number, from a table.
 //!
-//! libm's waits for a division before its series can start, and takes twice as long.
+//! libm's waits for a division before its series can start.
 
 use crate::scalar_exp::{LN_2_HIGH, LN_2_LOW};
 
@@ -67,7 +67,7 @@ pub fn ln(x: f64) -> f64 {
 #[inline]
 pub fn ln_1p(x: f64) -> f64 {
     let sum = x + 1.0;
-    // Nearer 0, what the sum has lost is no longer small beside the result.
+    // Nearer 0, what the sum has lost is a large share of the result.
     if (f64::MIN_POSITIVE..1e15).contains(&sum) && x.abs() > 1e-12 {
         ln_of_normal(sum, (x - (sum - 1.0)) / sum)
     } else {

@@ -244,7 +244,8 @@ impl Group<'_> {
             for (chain, rows) in values.chunks_exact_mut(step * width).enumerate() {
                 let (first, mut element) = (chain * self.length + start, 0);
                 for run in columns.chunk_by(|a, b| a + 1 == *b) {
-                    let from = (&self.draws.values_from(run[0])[first..], self.draws.len());
+                    let stored = self.draws.slice(run[0]..run[0] + run.len());
+                    let from = (&stored[first..], self.draws.len());
                     transpose(from, (&mut rows[element..], width), [run.len(), count]);
                     element += run.len();
                 }

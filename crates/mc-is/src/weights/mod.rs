@@ -18,7 +18,7 @@ use crate::rows::{effective_count, place_of_largest, rescale, squared_deviations
 
 /// Above this Pareto shape, raw weights have no variance.
 const RAW_LIMIT: f64 = 0.5;
-/// Above this one, smoothing no longer rescues them at any practical number of draws.
+/// Above this one, smoothing cannot rescue them at any practical number of draws.
 pub(crate) const SMOOTHED_LIMIT: f64 = 0.7;
 
 /// The weights of some draws, given by their logarithms and up to a common factor.

@@ -96,7 +96,7 @@ impl<'m> Var<'m> {
                 limit: MAX_ELEMENTS,
             });
         }
-        // After a mistake, nodes need no longer have the lengths of their shapes.
+        // After a mistake, nodes need not have the lengths of their shapes.
         if !model.has_failed() && shape.len() > 0 {
             var.id = build(&mut model.graph());
         }

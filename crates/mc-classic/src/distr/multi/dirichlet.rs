@@ -26,7 +26,6 @@ use crate::{Error, MAX_DIMENSION};
 pub struct Dirichlet<F = f64> {
     parts: Vec<UnitGamma>,
     total: F,
-    any_damped: bool,
     /// From a shape of 0.1 up, a damping underflows with a probability below e⁻⁷⁰.
     may_underflow: bool,
 }
@@ -49,7 +48,6 @@ impl Dirichlet {
         let parts: Vec<_> = alpha.iter().map(|&shape| UnitGamma::new(shape)).collect();
         Ok(Self {
             total: finite("the sum of alpha", alpha.iter().sum())?,
-            any_damped: parts.iter().any(UnitGamma::is_damped),
             may_underflow: alpha.iter().any(|&shape| shape < 0.1),
             parts,
         })
@@ -132,7 +130,7 @@ impl crate::Law for Dirichlet {
         if len == 0 {
             return;
         }
-        if self.any_damped {
+        if self.parts.iter().any(UnitGamma::is_damped) {
             let mut least = vec![f64::INFINITY; len];
             for (depths, part) in points.chunks_exact_mut(len).zip(&self.parts) {
                 part.fill_depths(rng, depths);

@@ -5,11 +5,10 @@
 
 use mc_classic::prelude::*;
 use mc_rng::AnyRng;
-use mc_simd::exp;
 
 use super::{DIVERGENCE, Factor, Row, Transition, Walker, is_undefined};
-use crate::Error;
 use crate::gradient::evaluate::or_nan;
+use crate::{Acceptance, Error};
 
 impl Walker {
     /// Whether [`follow`](Self::follow) can stand for drifting and absorbing.
@@ -88,7 +87,9 @@ impl Walker {
                 (momentum[axis], position[axis]) = (p, position[axis] + step * p);
             }
         };
-        transition.acceptance = exp((transition.energy - energy).min(0.0));
+        transition.acceptance =
+            Acceptance::Metropolis.probability(&(), &(), transition.energy - energy)?;
+        // A uniform, as in lanes.
         transition.moved = rng.random::<f64>() < transition.acceptance;
         if transition.moved {
             for axis in 0..dimension {
