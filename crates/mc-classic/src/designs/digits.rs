@@ -51,7 +51,19 @@ impl Digits {
             *value = place(scramble(image(&self.carries, index)), *value);
             index = index.wrapping_add(1);
         }
-        let (mut base, mut images) = (image(&self.carries, index), Batch([[0; GROUP]; GROUPS]));
+        let mut base = image(&self.carries, index);
+        // Clearing a batch would cost more than the work on one group.
+        if let Some(values) = rest.as_mut_array::<GROUP>() {
+            let mut images = self.group;
+            for image in &mut images {
+                *image = scramble(base ^ *image);
+            }
+            for (value, digits) in values.iter_mut().zip(images) {
+                *value = place(digits, *value);
+            }
+            return;
+        }
+        let mut images = Batch([[0; GROUP]; GROUPS]);
         // Three loops, so that the words are worked on at twice the width of the floats.
         for batch in rest.chunks_mut(GROUPS * GROUP) {
             let groups = &mut images.0[..batch.len().div_ceil(GROUP)];

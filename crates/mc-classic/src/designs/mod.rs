@@ -51,8 +51,14 @@ pub(crate) enum Design {
 type Keys = [u32; 4];
 
 fn draw_keys<R: Rng + ?Sized>(rng: &mut R, dimension: usize) -> Vec<Keys> {
-    let mut keys = vec![[0; 4]; dimension];
-    mc_rng::StandardUniform.fill(rng, keys.as_flattened_mut());
+    // Through a buffer, so that a long list is written once and is not zeroed first.
+    const BUFFERED: usize = 64;
+    let (mut keys, mut buffer) = (Vec::with_capacity(dimension), [[0; 4]; BUFFERED]);
+    while keys.len() < dimension {
+        let drawn = &mut buffer[..(dimension - keys.len()).min(BUFFERED)];
+        mc_rng::StandardUniform.fill(rng, drawn.as_flattened_mut());
+        keys.extend_from_slice(drawn);
+    }
     keys
 }
 
@@ -147,4 +153,20 @@ fn place_in_strata(
     dispatch!(_ => digits.apply(start, uniforms, std::convert::identity, #[inline(always)] |cell, uniform| {
         ((f64::from(cell) + uniform) * width).min(BELOW_ONE)
     }));
+}
+
+#[cfg(test)]
+mod tests {
+    use mc_rng::SimdRng;
+
+    use super::*;
+
+    #[test]
+    fn buffered_keys_are_those_of_one_fill() {
+        for dimension in [1, 64, 65, 1000] {
+            let mut whole: Vec<Keys> = vec![[0; 4]; dimension];
+            mc_rng::StandardUniform.fill(&mut SimdRng::stream(1, &[]), whole.as_flattened_mut());
+            assert_eq!(draw_keys(&mut SimdRng::stream(1, &[]), dimension), whole);
+        }
+    }
 }
