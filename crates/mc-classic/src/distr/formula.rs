@@ -54,6 +54,9 @@ const ABOVE_ZERO: f64 = 5e-324;
 #[inline(always)]
 fn ln_1p_square<T: Real>(x: T) -> T {
     let huge = x.constant(1e150).less(x.abs());
+    if !T::any(huge) {
+        return (x * x).ln_1p();
+    }
     T::select(huge, x.abs(), x * x).ln_1p() * T::select(huge, x.constant(2.0), x.constant(1.0))
 }
 
