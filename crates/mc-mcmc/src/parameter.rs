@@ -117,15 +117,23 @@ pub(crate) struct Parameters(Arc<[Parameter]>);
 impl Parameters {
     /// The list, and what is wrong with it. A refused list is empty.
     pub(crate) fn new(parameters: impl IntoIterator<Item = Parameter>) -> (Self, Option<Invalid>) {
-        let checked = collect_at_most("the number of parameters", parameters, MOST_LISTED).and_then(|list| {
-    if list.is_empty() {
-        return Err(Invalid::Unsupported { option: "the list of parameters", needs: "a Parameter for each coordinate of your function's argument, but is empty" });
-    }
-    list.iter().try_for_each(|parameter| parameter.interval.check(&parameter.name))?;
-    Ok(Self(list.into()))
-});
+        let checked = Self::checked(parameters);
         let fault = checked.as_ref().err().cloned();
         (checked.unwrap_or_default(), fault)
+    }
+
+    fn checked(parameters: impl IntoIterator<Item = Parameter>) -> Result<Self, Invalid> {
+        let list = collect_at_most("the number of parameters", parameters, MOST_LISTED)?;
+        if list.is_empty() {
+            return Err(Invalid::Unsupported {
+                option: "the list of parameters",
+                needs: "a Parameter for each coordinate of your function's argument, but is empty",
+            });
+        }
+        for parameter in &list {
+            parameter.interval.check(&parameter.name)?;
+        }
+        Ok(Self(list.into()))
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = String> {

@@ -289,8 +289,10 @@ impl Law<'_> {
 
     /// A mixture's weights, scaled to sum to 1.
     fn weights<'m>(&self, site: &Site<'m, '_>) -> Vec<Var<'m>> {
-        if !matches!(&self.kind, Kind::Mixture(laws) if !laws.is_empty() && !laws.iter().any(|law| matches!(law.kind, Kind::Joint(_))))
-        {
+        let are_of_numbers = |laws: &[Self]| {
+            !laws.is_empty() && !laws.iter().any(|law| matches!(law.kind, Kind::Joint(_)))
+        };
+        if !matches!(&self.kind, Kind::Mixture(laws) if are_of_numbers(laws)) {
             site.refuse("is a mixture, which needs one or more laws of numbers");
         }
         let weights: Vec<_> = self
