@@ -56,6 +56,8 @@ fn a_point_does_not_depend_on_the_block_that_asks_for_it() {
             Points::new(&block, 3).point(index) == sobol_points(&sobol, start + index as u64, 1)
         })
     }
+    // Every way in which a short block can lie across groups of 16.
+    assert!((0..40).all(|start| (0..50).all(|count| property(2 * start, count))));
     check(property as fn(_, _) -> _);
 }
 
