@@ -1,11 +1,10 @@
 //! Maps from a point's index to a coordinate's digits that are linear over single bits.
 
 const GROUP: usize = 16;
-const GROUPS: usize = 16;
 
 /// Images that wait to be placed, a group to each cache line.
 #[repr(align(64))]
-struct Batch([[u32; GROUP]; GROUPS]);
+struct Batch<const GROUPS: usize>([[u32; GROUP]; GROUPS]);
 
 /// The map that takes an index to the exclusive or of the images of its set bits.
 #[derive(Clone, Debug)]
@@ -51,21 +50,25 @@ impl Digits {
             *value = place(scramble(image(&self.carries, index)), *value);
             index = index.wrapping_add(1);
         }
-        let mut base = image(&self.carries, index);
-        // Clearing a batch would cost more than the work on one group.
-        if let Some(values) = rest.as_mut_array::<GROUP>() {
-            let mut images = self.group;
-            for image in &mut images {
-                *image = scramble(base ^ *image);
-            }
-            for (value, digits) in values.iter_mut().zip(images) {
-                *value = place(digits, *value);
-            }
-            return;
+        // With its length known, a lone group needs no loops and no large batch.
+        match rest.as_mut_array::<GROUP>() {
+            Some(group) => self.apply_in_batches::<1>(index, group, scramble, place),
+            None => self.apply_in_batches::<16>(index, rest, scramble, place),
         }
-        let mut images = Batch([[0; GROUP]; GROUPS]);
+    }
+
+    /// [`apply`](Self::apply) from an `index` that starts a group, `GROUPS` groups at a time.
+    #[inline(always)]
+    fn apply_in_batches<const GROUPS: usize>(
+        &self,
+        mut index: u32,
+        values: &mut [f64],
+        scramble: impl Fn(u32) -> u32,
+        place: impl Fn(u32, f64) -> f64,
+    ) {
+        let (mut base, mut images) = (image(&self.carries, index), Batch([[0; GROUP]; GROUPS]));
         // Three loops, so that the words are worked on at twice the width of the floats.
-        for batch in rest.chunks_mut(GROUPS * GROUP) {
+        for batch in values.chunks_mut(GROUPS * GROUP) {
             let groups = &mut images.0[..batch.len().div_ceil(GROUP)];
             for group in &mut *groups {
                 for (image, offset) in group.iter_mut().zip(self.group) {
